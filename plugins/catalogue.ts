@@ -15,6 +15,9 @@ const external: PluginLoader = () => import("./strategies/external/index.ts");
 const hosted: PluginLoader = () => import("./backends/hosted/index.ts");
 const codex: PluginLoader = () => import("./backends/codex/index.ts");
 const psionic: PluginLoader = () => import("./backends/psionic/index.ts");
+const web: PluginLoader = () => import("./surfaces/web/index.ts");
+const daemon: PluginLoader = () => import("./surfaces/daemon/index.ts");
+const redis: PluginLoader = () => import("./executors/redis/index.ts");
 const fixed: PluginLoader = () => import("./personas/fixed/index.ts");
 
 /** Every built-in plugin. None is loaded until a suite or a command names it. */
@@ -52,6 +55,7 @@ export const catalogue: Catalogue = {
     agent: () => import("./strategies/agent/index.ts"),
     external,
     rlm,
+    mesh: () => import("./strategies/mesh/index.ts"),
   },
 
   personas: { none: fixed, text: fixed, pbit },
@@ -83,6 +87,7 @@ export const catalogue: Catalogue = {
     all: checks,
     json: () => import("./scorers/json/index.ts"),
     judge: () => import("./scorers/judge/index.ts"),
+    similar: () => import("./scorers/similar/index.ts"),
     tests: work,
     files: work,
     tools: work,
@@ -93,6 +98,8 @@ export const catalogue: Catalogue = {
 
   executors: {
     threads: () => import("./executors/threads/index.ts"),
+    redis,
+    rediss: redis,
   },
 
   formats: {
@@ -106,6 +113,23 @@ export const catalogue: Catalogue = {
 
   commands: {
     init: { group: "Evals", description: "Write a starter suite that runs", load: init },
+    import: {
+      group: "Evals",
+      description: "Bring in a promptfoo suite, or results from elsewhere",
+      load: () => import("./surfaces/import/index.ts"),
+    },
+    calibrate: {
+      group: "Evals",
+      description: "Measure a judge against reference labels",
+      load: () => import("./surfaces/calibrate/index.ts"),
+    },
+    case: {
+      group: "Evals",
+      description: "Turn a session into a case of a suite",
+      load: () => import("./surfaces/cases/index.ts"),
+    },
+    worker: { group: "Evals", description: "Run trials from a Redis queue", load: redis },
+    view: { group: "Results", description: "Explore runs in the browser", load: web },
     retain: {
       group: "Results",
       description: "Keep a run's outcomes as a small report under reports/",
@@ -121,9 +145,20 @@ export const catalogue: Catalogue = {
       description: "Run one turn of the coding agent",
       load: () => import("./surfaces/exec/index.ts"),
     },
+    chat: {
+      group: "Agents",
+      description: "Talk with the agent, line by line",
+      load: () => import("./surfaces/chat/index.ts"),
+    },
+    tui: {
+      group: "Agents",
+      description: "Talk with the agent, on the whole screen",
+      load: () => import("./surfaces/tui/index.ts"),
+    },
+    web: { group: "Agents", description: "Chat with a code base in the browser", load: web },
     forge: {
       group: "Agents",
-      description: "Analyze issue threads, directly or recursively",
+      description: "Work for Forge, and analyze issue threads",
       load: () => import("./surfaces/forge/index.ts"),
     },
     pbit: {
@@ -146,6 +181,12 @@ export const catalogue: Catalogue = {
       description: "Move an admitted candidate to shadow, to promoted, or back",
       load: optimizer,
     },
+    ps: { group: "Sessions", description: "List sessions, and what each is doing", load: daemon },
+    attach: { group: "Sessions", description: "Watch a session, and answer its approvals", load: daemon },
+    logs: { group: "Sessions", description: "Print a session's transcript", load: daemon },
+    stop: { group: "Sessions", description: "Cancel a session's turn", load: daemon },
+    daemon: { group: "Sessions", description: "Run or stop the daemon that hosts sessions", load: daemon },
+    server: { group: "Sessions", description: "Host sessions over standard input and output", load: daemon },
     doctor: {
       group: "Set-up",
       description: "Check the backends, their keys and the sandbox",

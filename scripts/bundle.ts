@@ -5,7 +5,8 @@ import { build } from "esbuild";
 
 /**
  * Libraries that every run loads, in the coordinator and again in each thread. As hundreds of files they take
- * most of a short run's time to load, so they are inlined. All other packages are imported as installed.
+ * most of a short run's time to load, so they are inlined. So are development dependencies that are not
+ * peers, of which Probe uses a small part. All other packages are imported as installed.
  * `import()` of an inlined CommonJS package, such as yaml, gives only its `default`.
  */
 const inlined = [
@@ -18,9 +19,15 @@ const pluginFiles = readdirSync("plugins", { recursive: true, encoding: "utf8" }
 );
 const named = (pattern: RegExp): string[] => pluginFiles.filter((path) => pattern.test(path));
 
-const { exports } = JSON.parse(readFileSync("package.json", "utf8")) as {
+const { exports, devDependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8")) as {
   exports: Record<string, { default?: string }>;
+  devDependencies: Record<string, string>;
+  peerDependencies: Record<string, string>;
 };
+for (const name of Object.keys(devDependencies)) {
+  if (!(name in peerDependencies)) inlined.push(new RegExp(`^${name}(/|$)`));
+}
+
 const libraryEntries = Object.values(exports).flatMap(
   (entry) => entry.default?.replace(/^\.\/dist\/(.*)\.js$/, "$1.ts") ?? [],
 );

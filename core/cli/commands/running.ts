@@ -34,7 +34,7 @@ function addSittingFlags(command: Command): Command {
       wholeNumber("--max-calls", 0),
     )
     .option("--threads <n>", "the most worker threads to use", wholeNumber("--threads", 1, 64))
-    .option("--executor <name>", "where trials run: a plugin's name, or an entry in braces");
+    .option("--executor <name>", "where trials run: redis://HOST, a plugin's name or an entry in braces");
 }
 
 /** A long run would let V8 grow the coordinator's young generation to 128 MiB, for no gain in speed. */
@@ -50,7 +50,12 @@ async function sittingOptions({
   executor,
 }: SittingFlags): Promise<SittingOptions> {
   keepYoungGenerationSmall();
-  const entry = await flagEntry("--executor", executor ?? defaults.executor);
+  // An address names its executor by its scheme.
+  const scheme = /^(\w+):\/\//.exec(executor ?? "")?.[1];
+  const entry =
+    executor && scheme
+      ? { use: scheme, url: executor }
+      : await flagEntry("--executor", executor ?? defaults.executor);
   return { concurrency, maxCost, maxCalls, executor: threads ? { ...entry, threads } : entry };
 }
 

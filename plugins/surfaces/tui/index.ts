@@ -1,0 +1,3 @@
+import { definePlugin } from "../../../core/index.ts";
+
+export default definePlugin({});
