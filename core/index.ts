@@ -9,6 +9,10 @@ export * from "./plugin/model.ts";
 export { type Entry, Ref, ref, Secret, secret } from "./plugin/ref.ts";
 export type * from "./plugin/workspace.ts";
 export { type Amount, Budget, BudgetError } from "./run/budget.ts";
+export { faultAt } from "./suite/cases/fault.ts";
+export { foldName, spellingsOf } from "./suite/cases/names.ts";
+export { readCases } from "./suite/cases/read.ts";
+export type { SuiteDocument } from "./suite/source.ts";
 export { fieldAt, renderTemplate, templateFields, textOf } from "./suite/template.ts";
 
 // Running suites
@@ -22,7 +26,7 @@ export type * from "./run/protocol.ts";
 export { TrialRunner } from "./run/trial.ts";
 export * from "./run/turn.ts";
 export { suiteJsonSchema } from "./suite/json-schema.ts";
-export type { Cell, Gate, Scoring, Suite, SuiteInput } from "./suite/schema.ts";
+export type { Cell, Gate, Scoring, SourceCase, Suite, SuiteInput } from "./suite/schema.ts";
 
 // Records, reports and statistics
 export type * from "./record/entries.ts";

@@ -18,6 +18,9 @@ const psionic: PluginLoader = () => import("./backends/psionic/index.ts");
 const web: PluginLoader = () => import("./surfaces/web/index.ts");
 const daemon: PluginLoader = () => import("./surfaces/daemon/index.ts");
 const redis: PluginLoader = () => import("./executors/redis/index.ts");
+const table: PluginLoader = () => import("./readers/table/index.ts");
+const json: PluginLoader = () => import("./readers/json/index.ts");
+const yaml: PluginLoader = () => import("./readers/yaml/index.ts");
 const fixed: PluginLoader = () => import("./personas/fixed/index.ts");
 
 /** Every built-in plugin. None is loaded until a suite or a command names it. */
@@ -28,6 +31,7 @@ export const catalogue: Catalogue = {
     executor: "threads",
     summary: "text",
     page: "html",
+    readSuite: async (file) => (await import("./readers/yaml/index.ts")).readYaml(file),
     amend: () => import("./optimizers/promotion/index.ts"),
   },
 
@@ -100,6 +104,16 @@ export const catalogue: Catalogue = {
     threads: () => import("./executors/threads/index.ts"),
     redis,
     rediss: redis,
+  },
+
+  readers: {
+    csv: table,
+    tsv: table,
+    json,
+    jsonl: json,
+    ndjson: json,
+    yaml,
+    yml: yaml,
   },
 
   formats: {

@@ -4,7 +4,8 @@ import type { Run } from "../record/run.ts";
 import type { Report } from "../report/types.ts";
 import type { Coordinator, Job, RunSetup } from "../run/protocol.ts";
 import type { LoadedSuite } from "../suite/load.ts";
-import type { Suite } from "../suite/schema.ts";
+import type { SourceCase, Suite } from "../suite/schema.ts";
+import type { SuiteDocument } from "../suite/source.ts";
 import type {
   BackendContext,
   CallContext,
@@ -131,6 +132,18 @@ export interface ExecutorDefinition<Options = unknown> extends Definition<Option
   open(options: Options, setup: RunSetup, coordinator: Coordinator): Awaitable<Executor>;
 }
 
+export interface CaseFile {
+  file: string;
+  /** The fields that the suite mentions, which help to tell a table's header from a title. */
+  fields: readonly string[];
+}
+
+/** Named for the extension of the files that it reads. */
+export interface ReaderDefinition<Options = unknown> extends Definition<Options> {
+  /** Gives the cases in batches, so that a large file is never held whole. Throw `faultAt` for a bad one. */
+  read(source: CaseFile, options: Options): Iterable<SourceCase[]> | AsyncIterable<SourceCase[]>;
+}
+
 export interface FormatDefinition {
   /** Gives the document a piece at a time, so that a large run is never one string. */
   render(report: Report, run: Run): Iterable<string> | AsyncIterable<string>;
@@ -152,6 +165,7 @@ export interface Definitions {
   scorers: ScorerDefinition;
   workspaces: WorkspaceDefinition;
   executors: ExecutorDefinition;
+  readers: ReaderDefinition;
   formats: FormatDefinition;
   commands: CommandDefinition;
 }
@@ -168,6 +182,7 @@ export const defineStrategy = <O>(strategy: StrategyDefinition<O>): StrategyDefi
 export const defineScorer = <O>(scorer: ScorerDefinition<O>): ScorerDefinition<O> => scorer;
 export const defineWorkspace = <O>(workspace: WorkspaceDefinition<O>): WorkspaceDefinition<O> => workspace;
 export const defineExecutor = <O>(executor: ExecutorDefinition<O>): ExecutorDefinition<O> => executor;
+export const defineReader = <O>(reader: ReaderDefinition<O>): ReaderDefinition<O> => reader;
 export const defineFormat = (format: FormatDefinition): FormatDefinition => format;
 export const defineCommand = (command: CommandDefinition): CommandDefinition => command;
 
@@ -185,6 +200,8 @@ export type Catalogue = { [K in Exclude<Kind, "commands">]: Record<string, Plugi
     executor: string;
     summary: string;
     page: string;
+    /** Parses a suite's file. */
+    readSuite(file: string): Promise<SuiteDocument>;
     /** Gives the suite that is to run in place of the one that was written. */
     amend(): Promise<{ default(loaded: LoadedSuite): Promise<Suite> }>;
   };

@@ -1,8 +1,9 @@
 import { OptionError } from "../plugin/options.ts";
 import type { StoredCase } from "../record/case-index.ts";
-import { identifyCases, readCaseFile } from "./cases/index.ts";
+import { identifyCases } from "./cases/identify.ts";
+import { readCaseFile } from "./cases/read.ts";
 import type { SuiteCheck } from "./check.ts";
-import type { SourceCase } from "./schema.ts";
+import type { Reading, SourceCase } from "./schema.ts";
 import { locate, type SuiteSource, shortPath } from "./source.ts";
 import { fieldAt, textOf } from "./template.ts";
 
@@ -10,6 +11,7 @@ export interface CaseSource {
   cases: string | SourceCase[];
   /** The fields that the suite mentions, which settle the spelling of columns. */
   fields: readonly string[];
+  reading?: Reading;
   groupBy?: string;
   limit?: number;
 }
@@ -23,10 +25,11 @@ export interface ReadCase {
 export async function* streamCases({
   cases,
   fields,
+  reading,
   groupBy,
   limit = Infinity,
 }: CaseSource): AsyncGenerator<ReadCase[]> {
-  const batches = typeof cases === "string" ? readCaseFile(shortPath(cases), fields) : [cases];
+  const batches = typeof cases === "string" ? readCaseFile(shortPath(cases), fields, reading) : [cases];
   let room = limit;
 
   for await (const batch of identifyCases(batches, fields)) {

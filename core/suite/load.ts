@@ -4,8 +4,9 @@ import { OptionError, type Path, parseOptions } from "../plugin/options.ts";
 import type { Entry } from "../plugin/ref.ts";
 import { defaults, Registry } from "../plugin/registry.ts";
 import { ambientPlugins, resolvePlugin } from "../plugin/user-plugins.ts";
+import { bindReader, formatOf } from "./cases/read.ts";
 import { expandMatrix, labelOf, type PlacedCell, uniqueLabels } from "./matrix.ts";
-import { type SourceCase, type Suite, type SuiteInput, suiteSchema } from "./schema.ts";
+import { type Reading, type SourceCase, type Suite, type SuiteInput, suiteSchema } from "./schema.ts";
 import { inlineFiles, locate, openSuite, type SuiteSource, shortPath } from "./source.ts";
 
 export interface SuiteOverrides {
@@ -65,12 +66,16 @@ async function resolveSuite(source: SuiteSource, overrides: SuiteOverrides): Pro
     label: labels[index] ?? entry.use,
   }));
 
+  const named = typeof written.cases === "string" ? { file: written.cases } : written.cases;
+  const caseFile = Array.isArray(named) ? undefined : named;
+
   const suite: Suite = {
     name: written.name ?? source.name,
     description: written.description,
     file,
     directory,
     cells: placed.map(({ cell }) => cell),
+    reading: caseFile && (await readingOf(caseFile, registry).catch(rethrowUnder(["cases"]))),
     workspace:
       written.workspace &&
       inlineFiles({ use: defaults.workspace, ...written.workspace } as Entry, directory, ["workspace"]),
@@ -80,8 +85,21 @@ async function resolveSuite(source: SuiteSource, overrides: SuiteOverrides): Pro
     limits: written.limits,
     plugins,
   };
-  const cases = typeof written.cases === "string" ? resolve(directory, written.cases) : inlineCases(source);
+  const cases = caseFile ? resolve(directory, caseFile.file) : inlineCases(source);
   return { suite, registry, cases, source, paths: placed.map(({ paths }) => paths) };
+}
+
+async function readingOf(
+  { file, ...given }: { file: string },
+  registry: Registry,
+): Promise<Reading | undefined> {
+  const options: JsonObject = given;
+  await bindReader(registry, file, options);
+
+  const owner = registry.owner("readers", String(options.use ?? formatOf(file)));
+  return owner || Object.keys(options).length > 0
+    ? { options, plugins: owner ? [owner.path] : [] }
+    : undefined;
 }
 
 function rethrowUnder(path: PropertyKey[]): (error: unknown) => never {

@@ -59,9 +59,13 @@ export const suiteSchema = z.strictObject({
   $schema: z.string().optional(),
   name: z.string().min(1).optional().describe("By default, the file's name"),
   description: z.string().optional(),
-  cases: z.union([z.string().min(1), z.array(z.looseObject({})).min(1)], {
-    error: "expected the path of a case file, or a list of cases, each a map of fields",
-  }),
+  cases: z.union(
+    [z.string().min(1), z.array(z.looseObject({})).min(1), z.looseObject({ file: z.string().min(1) })],
+    {
+      error:
+        "expected the path of a case file, { file: PATH } with its reader's options, or a list of cases, each a map of fields",
+    },
+  ),
   prompt: text.optional().describe("A Liquid template over the case's fields"),
   system: text.optional(),
   matrix: z
@@ -114,6 +118,12 @@ export interface Scoring {
   baseline?: Baseline;
 }
 
+/** What it takes, besides its path, to read a case file again. */
+export interface Reading {
+  options: JsonObject;
+  plugins: string[];
+}
+
 /** A suite with its matrix expanded and its files read: plain data, with no secrets. */
 export interface Suite {
   name: string;
@@ -123,6 +133,8 @@ export interface Suite {
   directory: string;
   /** The first is the baseline. */
   cells: Cell[];
+  /** Absent where a built-in reader needs no options. */
+  reading?: Reading;
   workspace?: Entry;
   repeats: number;
   scoring: Scoring;

@@ -4,20 +4,24 @@ import { InputError, messageOf } from "../errors.ts";
 import { pathText } from "../json.ts";
 import type { Json } from "../plugin/model.ts";
 import { OptionError, type Path } from "../plugin/options.ts";
+import { defaults } from "../plugin/registry.ts";
 import type { SuiteInput } from "./schema.ts";
-import { readYaml } from "./yaml.ts";
 
 const maxTextBytes = 16 * 2 ** 20;
 
 /** A suite as written, and the way back from a path within it to a line. */
-export interface SuiteSource {
-  name: string;
-  file?: string;
-  directory: string;
+export interface SuiteDocument {
   value: unknown;
   /** The value at a path, with no scalar retyped: `007` is still `007`. */
   verbatim(path: Path): Json;
+  /** The line of the key or item at a path, or of its nearest ancestor that exists. */
   lineOf(path: Path): number;
+}
+
+export interface SuiteSource extends SuiteDocument {
+  name: string;
+  file?: string;
+  directory: string;
 }
 
 /** Paths in a suite given as an object are relative to the working folder. */
@@ -33,7 +37,12 @@ export async function openSuite(suite: string | SuiteInput): Promise<SuiteSource
     throw new InputError(`there is no suite at ${suite}. \`probe init\` writes one to start from.`);
   if (statSync(file).isDirectory())
     throw new InputError(`${suite} is a folder. Give the path of a suite's YAML file.`);
-  return { name: basename(file, extname(file)), file, directory: dirname(file), ...(await readYaml(file)) };
+  return {
+    name: basename(file, extname(file)),
+    file,
+    directory: dirname(file),
+    ...(await defaults.readSuite(file)),
+  };
 }
 
 /** A path as short as it can be written from the working folder. */

@@ -1,8 +1,10 @@
 import { canonicalJson, sha256 } from "../../digest.ts";
 import type { JsonObject } from "../../plugin/model.ts";
 import type { SourceCase } from "../schema.ts";
-import { faultAt, limits } from "./limits.ts";
+import { faultAt } from "./fault.ts";
 import { foldName, respell, spellingsOf } from "./names.ts";
+
+const limits = { cases: 1_000_000, idLength: 1000 };
 
 /** Gives each case its id, and its fields the suite's spelling. */
 export async function* identifyCases(

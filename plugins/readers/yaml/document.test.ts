@@ -4,8 +4,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { InputError } from "../errors.ts";
-import { readYaml } from "./yaml.ts";
+import { InputError } from "../../../core/index.ts";
+import { readYaml } from "./document.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "probe-yaml-"));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { codeOf, InputError, messageOf } from "../../errors.ts";
+import { codeOf, InputError, messageOf } from "../../../core/index.ts";
 
 export const notUtf8 =
   'this is not UTF-8 text. Save it again as UTF-8 (in Excel: Save As, "CSV UTF-8"), or convert it with iconv.';

@@ -1,9 +1,19 @@
-import { messageOf } from "../../errors.ts";
-import type { JsonObject } from "../../plugin/model.ts";
-import type { SourceCase } from "../schema.ts";
-import { checkCaseSize, checkNesting, faultAt, limits } from "./limits.ts";
-import { staysANumber } from "./numbers.ts";
-import { countLineBreaks, readText } from "./text.ts";
+import {
+  definePlugin,
+  defineReader,
+  faultAt,
+  type JsonObject,
+  messageOf,
+  type SourceCase,
+} from "../../../core/index.ts";
+import {
+  checkCaseSize,
+  checkNesting,
+  countLineBreaks,
+  limits,
+  readText,
+  staysANumber,
+} from "../file/index.ts";
 
 /** One object's text, and what JSON.parse would not tell about it. */
 interface Piece {
@@ -19,7 +29,7 @@ interface Piece {
  * Streams the objects of a JSON array, or of JSON Lines. This only finds where each starts and ends, so that
  * JSON.parse can read them one at a time.
  */
-export async function* readJson(file: string, expectsArray: boolean): AsyncGenerator<SourceCase[]> {
+async function* readJson(file: string, expectsArray: boolean): AsyncGenerator<SourceCase[]> {
   const batch: SourceCase[] = [];
   let piece: Piece | undefined;
   let array: "absent" | "open" | "closed" = "absent";
@@ -116,3 +126,9 @@ function parse({ text, line, fields, numbers }: Piece, file: string): JsonObject
   }
   return copied === 0 ? values : JSON.parse(quoted + text.slice(copied));
 }
+
+const lines = defineReader({ read: ({ file }) => readJson(file, false) });
+
+export default definePlugin({
+  readers: { json: { read: ({ file }) => readJson(file, true) }, jsonl: lines, ndjson: lines },
+});

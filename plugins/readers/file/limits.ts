@@ -1,10 +1,8 @@
-import { InputError } from "../../errors.ts";
+import { faultAt } from "../../../core/index.ts";
 
 /** Sizes are in characters, after any gzip is undone. docs/cases.md states each of these. */
 export const limits = {
-  cases: 1_000_000,
   caseSize: 64_000_000,
-  idLength: 1000,
   columns: 20_000,
   // Excel may save all 1,048,576 rows of a sheet, each as wide as the header.
   blankRows: 1_100_000,
@@ -15,10 +13,6 @@ export const limits = {
   yamlSize: 10_000_000,
   yamlTokens: 2_000_000,
 } as const;
-
-export function faultAt(file: string, line: number, message: string): InputError {
-  return new InputError(`${file}:${line}: ${message}`);
-}
 
 /** `size` is all that was read since the last case, so that endless blank lines are refused too. */
 export function checkCaseSize(size: number, file: string, line: number): void {

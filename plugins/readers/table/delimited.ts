@@ -1,10 +1,8 @@
 import { finished } from "node:stream/promises";
 import { parse } from "csv-parse";
-import type { SourceCase } from "../schema.ts";
+import { faultAt, foldName, type SourceCase } from "../../../core/index.ts";
+import { checkCaseSize, countLineBreaks, limits, notUtf8, readText } from "../file/index.ts";
 import { findLayout, type Layout, lenient, lineOfRow, type Row } from "./header.ts";
-import { checkCaseSize, faultAt, limits } from "./limits.ts";
-import { foldName } from "./names.ts";
-import { countLineBreaks, notUtf8, readText } from "./text.ts";
 
 const headSize = 200_000;
 const howToQuote = 'Put the whole value in double quotes, and write each quote inside it as "".';

@@ -3,7 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, expect, test } from "vitest";
-import { identifyCases, readCaseFile } from "./index.ts";
+import { identifyCases } from "../../core/suite/cases/identify.ts";
+import { readCaseFile } from "../../core/suite/cases/read.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "probe-limits-"));
 afterAll(() => rmSync(folder, { recursive: true }));

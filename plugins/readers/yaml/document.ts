@@ -1,16 +1,6 @@
 import type { CST, ParsedNode, Scalar } from "yaml";
-import type { Json } from "../plugin/model.ts";
-import { checkNesting, faultAt, limits } from "./cases/limits.ts";
-import { staysANumber } from "./cases/numbers.ts";
-import { countLineBreaks, readText } from "./cases/text.ts";
-
-export interface YamlFile {
-  value: Json;
-  /** The line of the key or item at a path, or of its nearest ancestor that exists. */
-  lineOf(path: readonly PropertyKey[]): number;
-  /** What is at a path, or null. A scalar that would not print as it was written, such as `007`, is text. */
-  verbatim(path: readonly PropertyKey[]): Json;
-}
+import { faultAt, type Json, type SuiteDocument } from "../../../core/index.ts";
+import { checkNesting, countLineBreaks, limits, readText, staysANumber } from "../file/index.ts";
 
 /** A node with its aliases resolved. They share children, so `size` can be known before any is expanded. */
 interface Tree {
@@ -30,7 +20,7 @@ const tooLarge =
   "Keep the cases in a JSONL or CSV file.";
 
 /** Reads YAML, and so JSON. */
-export async function readYaml(path: string): Promise<YamlFile> {
+export async function readYaml(path: string): Promise<SuiteDocument> {
   let text = "";
   for await (const chunk of readText(path)) {
     text += chunk;

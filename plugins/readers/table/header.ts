@@ -1,7 +1,6 @@
 import { parse } from "csv-parse/sync";
-import { faultAt, limits } from "./limits.ts";
-import { foldName, spellingsOf } from "./names.ts";
-import { countLineBreaks } from "./text.ts";
+import { faultAt, foldName, spellingsOf } from "../../../core/index.ts";
+import { countLineBreaks, limits } from "../file/index.ts";
 
 /** Rows of any width and stray quotes come through, to be judged with their true line at hand. */
 export const lenient = {

@@ -1,0 +1,9 @@
+import { definePlugin } from "../../../core/index.ts";
+import { readTable } from "./delimited.ts";
+
+export default definePlugin({
+  readers: {
+    csv: { read: ({ file, fields }) => readTable(file, ",", fields) },
+    tsv: { read: ({ file, fields }) => readTable(file, "\t", fields) },
+  },
+});
