@@ -1,3 +1,31 @@
-import { definePlugin } from "../../../core/index.ts";
+import { defineCommand, definePlugin } from "../../../core/index.ts";
+import { addChatFlags, type ChatFlags } from "./chat/index.ts";
+import { addServerFlags, type ServerFlags } from "./server/flags.ts";
 
-export default definePlugin({});
+const commands = () => import("./commands.ts");
+
+export default definePlugin({
+  commands: {
+    view: defineCommand({
+      configure(command) {
+        command
+          .argument("[run]", "a run's folder, or a folder of runs (default: .probe/runs)")
+          .option("--no-open", "print the address, and open no browser");
+        addServerFlags(command).action(
+          async (path: string | undefined, flags: ServerFlags & { open: boolean }) =>
+            (await commands()).view(path, flags),
+        );
+      },
+    }),
+
+    web: defineCommand({
+      configure(command) {
+        addServerFlags(command.argument("[folder]", "the code base (default: this folder)"));
+        addChatFlags(command);
+        command.action(async (folder: string | undefined, flags: ServerFlags & ChatFlags) =>
+          (await commands()).web(folder, flags),
+        );
+      },
+    }),
+  },
+});

@@ -1,0 +1,43 @@
+import { once } from "node:events";
+import { realpathSync, statSync } from "node:fs";
+import { InputError } from "../../../core/index.ts";
+import { type ChatFlags, mountChat } from "./chat/index.ts";
+import { accessOf } from "./server/access.ts";
+import type { ServerFlags } from "./server/flags.ts";
+import { listen } from "./server/listen.ts";
+import { WebApp } from "./server/web-app.ts";
+
+export async function view(_path: string | undefined, flags: ServerFlags & { open: boolean }): Promise<void> {
+  const app = new WebApp(accessOf(flags, process.env));
+  await serve(app, flags, "/runs", flags.open && process.stdout.isTTY);
+}
+
+export async function web(given: string | undefined, flags: ServerFlags & ChatFlags): Promise<void> {
+  const app = new WebApp(accessOf(flags, process.env));
+  const folder = folderAt(given ?? ".");
+
+  await mountChat(app, { folder, flags, env: process.env });
+  await serve(app, flags, "/chat", false);
+}
+
+function folderAt(path: string): string {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(path);
+  throw new InputError(`there is no folder at ${path}`);
+}
+
+async function serve(app: WebApp, flags: ServerFlags, home: string, opens: boolean): Promise<void> {
+  app.hono.get("/", (context) => context.redirect(home));
+  const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
+
+  try {
+    const origin = await listen(app, flags.port);
+    const address = `${origin}${home}?token=${app.access.token}`;
+    process.stdout.write(`Probe is at ${address}\nPress Ctrl-C to stop.\n`);
+
+    // Where no browser starts, the printed address serves.
+    if (opens) import("open").then(({ default: open }) => open(address)).catch(() => {});
+    await stopped;
+  } finally {
+    await app.close();
+  }
+}

@@ -1,0 +1,74 @@
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { cors } from "hono/cors";
+import type { Access } from "./access.ts";
+import { type NavLink, serveAsset, shell } from "./assets.ts";
+import { answerError, HttpError } from "./errors.ts";
+import { headers, knownHost, knownOrigin, signedIn, tradeToken } from "./guards.ts";
+import { openApiOf } from "./openapi.ts";
+import { type Input, inputOf, type RouteSpec } from "./route.ts";
+import { type EventStream, Streams } from "./streams.ts";
+
+/** The server's routes, behind its guards. Whatever is added to it, by any means, needs the token. */
+export class WebApp {
+  readonly hono = new Hono();
+  readonly access: Access;
+  readonly #routes: RouteSpec[] = [];
+  readonly #links: NavLink[] = [];
+  readonly #streams = new Streams();
+  readonly #closers: (() => unknown)[] = [];
+
+  constructor(access: Access) {
+    this.access = access;
+
+    this.hono
+      .onError(answerError)
+      .notFound((context) => answerError(new HttpError(404, "there is no such route"), context))
+      .use(headers, knownHost(access))
+      .get("/assets/:name", serveAsset)
+      .use(knownOrigin(access), cors({ origin: access.origins }), tradeToken(access), signedIn(access));
+
+    this.route(
+      { method: "get", path: "/openapi.yaml", summary: "This description", response: "application/yaml" },
+      (_, context) => context.body(openApiOf(this.#routes), 200, { "Content-Type": "application/yaml" }),
+    );
+  }
+
+  /** `answer` returns a `Response`, or else what to send as JSON. */
+  route<Params = undefined, Query = undefined, Body = undefined>(
+    spec: RouteSpec<Params, Query, Body>,
+    answer: (input: Input<Params, Query, Body>, context: Context) => object | Promise<object>,
+  ): void {
+    const { mostBytes: maxSize = 2 ** 20 } = spec;
+    const onError = (): never => {
+      throw new HttpError(413, `the body is over the limit of ${maxSize / 2 ** 20} MiB`);
+    };
+
+    this.#routes.push(spec);
+    this.hono.on(spec.method, spec.path, bodyLimit({ maxSize, onError }), async (context) => {
+      const result = await answer(await inputOf(spec, context), context);
+      return result instanceof Response ? result : context.json(result);
+    });
+  }
+
+  /** Addresses that the client draws. With a label, the first is linked from the top of every page. */
+  pages(paths: [string, ...string[]], label?: string): void {
+    if (label) this.#links.push({ label, path: paths[0] });
+    this.hono.on("GET", paths, (context) => context.html(shell(this.#links)));
+  }
+
+  /** A route's answer as server-sent events. */
+  stream(context: Context, start: (stream: EventStream) => void): Response {
+    return this.#streams.open(context, start);
+  }
+
+  onClose(closer: () => unknown): void {
+    this.#closers.push(closer);
+  }
+
+  /** Closes what was opened last first. */
+  async close(): Promise<void> {
+    this.#streams.close();
+    for (const closer of this.#closers.splice(0).reverse()) await closer();
+  }
+}
