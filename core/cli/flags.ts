@@ -1,4 +1,6 @@
+import type { Command } from "commander";
 import { InputError } from "../errors.ts";
+import type { Entry } from "../plugin/ref.ts";
 
 /** A parser for a flag that takes a whole number. */
 export function wholeNumber(
@@ -21,6 +23,33 @@ export function dollars(text: string): number {
 /** A parser for a flag that may be given several times. */
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+export interface ExecutorFlags {
+  executor?: string;
+  threads?: number;
+  send?: string[];
+}
+
+export function addExecutorFlags(command: Command): Command {
+  return command
+    .option("--threads <n>", "the most worker threads to use", wholeNumber("--threads", 1, 64))
+    .option("--executor <name>", "where trials run: redis://HOST, a plugin's name or an entry in braces")
+    .option("--send <path>", "another file or folder that remote workers need; repeatable", repeated);
+}
+
+/** An address names its executor by its scheme. */
+export async function executorOf({ executor, threads, send }: ExecutorFlags): Promise<Entry> {
+  if (send && !executor) throw new InputError("--send is for remote workers. Add --executor redis://HOST.");
+
+  const { defaults } = await import("../plugin/registry.ts");
+  const { flagEntry } = await import("../suite/matrix.ts");
+  const scheme = /^(\w+):\/\//.exec(executor ?? "")?.[1];
+  const entry =
+    executor && scheme
+      ? { use: scheme, url: executor }
+      : await flagEntry("--executor", executor ?? defaults.executor);
+  return { ...entry, ...(threads && { threads }), ...(send && { send }) };
 }
 
 export function printJson(value: unknown): void {

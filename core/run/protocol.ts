@@ -22,9 +22,37 @@ export interface RunSetup {
   uses: [Configured, string][];
   /** Paths that no workspace may show. */
   concealed?: string[];
+  /** The suite's folder at the coordinator, where `suite.directory` is another machine's copy of it. */
+  origin?: string;
   cache: boolean;
   /** Send the coordinator every event as it happens, and not only retries. */
   liveEvents: boolean;
+}
+
+/** A file or folder that a plugin reads. Of a folder, a bare path means all but hidden names and node_modules. */
+export type FileUse =
+  | string
+  | {
+      /** Relative to the suite. It need not exist. */
+      path: string;
+      /** What is meant if the path is a folder's: all of it, with its links, or nothing. */
+      folder: "whole" | "none";
+      /** Paths within it that are not read, relative to the suite. */
+      without?: string[];
+    };
+
+/** What an executor needs of its sitting when the trials run on other machines. */
+export interface SittingContext {
+  /** The secrets that the manifest's suite has as masks, which are put back before it runs. */
+  masked: string[];
+  /** Only grading is left, so nothing that the cells alone use is needed. */
+  rescore: boolean;
+  /** The digest of each of the user's plugins, by its path. */
+  plugins: Record<string, string>;
+  filesOf(job: Job): Promise<FileUse[]>;
+  notice(text: string): void;
+  /** Stops the run, resumably. */
+  stop(reason: string): void;
 }
 
 export type Output = OutputFigures & OutputDetail;
