@@ -5,9 +5,10 @@ import { openThrowaway } from "./throwaway.ts";
 
 export { checkSandbox, type SandboxCheck } from "./check.ts";
 export { commandLine, fileMap, innerPath, mounts, variableName, variables } from "./options.ts";
-export { entryInside, isWithin, readInside, writeInside } from "./paths.ts";
+export { entryInside, isWithin, makeFolders, readInside, vacate, writeInside } from "./paths.ts";
 export { findMissing } from "./programs.ts";
 export { sweep } from "./scratch.ts";
+export { mountedFiles } from "./travel.ts";
 
 export default definePlugin({
   workspaces: {

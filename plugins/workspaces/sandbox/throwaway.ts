@@ -14,10 +14,10 @@ import type { Layer } from "./view.ts";
 const seenAs = "/workspace";
 
 /** A case may have given the path, so it must stay within `base`. Blank is no folder. */
-async function sourceFolder(
+export async function sourceFolder(
   key: "folder" | "hiddenFolder",
   options: SandboxOptions,
-  { directory }: WorkspaceContext,
+  { directory }: { directory: string },
 ): Promise<string | undefined> {
   const path = options[key];
   if (!path?.trim()) return undefined;
