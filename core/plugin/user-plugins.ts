@@ -18,6 +18,7 @@ export const kinds: Record<Kind, { noun: string; method: string }> = {
   scorers: { noun: "scorer", method: "score" },
   workspaces: { noun: "workspace", method: "open" },
   executors: { noun: "executor", method: "open" },
+  readers: { noun: "reader", method: "read" },
   formats: { noun: "format", method: "render" },
   commands: { noun: "command", method: "configure" },
 };
@@ -31,7 +32,7 @@ export interface UserPlugin {
 let loader: Promise<Jiti> | undefined;
 
 /** A plugin's imports of Probe and zod get the copies that are running, wherever those are installed. */
-function openLoader(): Promise<Jiti> {
+export function openLoader(): Promise<Jiti> {
   loader ??= Promise.all([import("jiti"), import("../index.ts")]).then(([{ createJiti }, api]) =>
     createJiti(import.meta.url, {
       virtualModules: { "probe-harness": api, zod, "zod/v4": zod },

@@ -68,7 +68,7 @@ export class Preflight {
     let masker: Masker | undefined;
     let trials = 0;
 
-    for await (const batch of streamCases({ cases, fields: this.fields, groupBy: suite.groupBy, limit })) {
+    for await (const batch of streamCases({ ...suite, cases, fields: this.fields, limit })) {
       if (signal?.aborted) throw new ProbeError("interrupted before the first call", exitCodes.cannotVouch);
       trials += batch.length * suite.cells.length * suite.repeats;
       if (trials > maxTrials) {

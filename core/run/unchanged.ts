@@ -24,12 +24,7 @@ export async function requireSameCases(kept: Manifest["cases"], suite: Suite, gi
   if (!cases) return;
 
   const digest = createHash("sha256");
-  for await (const batch of streamCases({
-    cases,
-    fields: kept.fields ?? [],
-    groupBy: suite.groupBy,
-    limit: kept.limit,
-  })) {
+  for await (const batch of streamCases({ ...suite, cases, fields: kept.fields ?? [], limit: kept.limit })) {
     for (const { stored } of batch) digest.update(JSON.stringify(stored));
   }
   if (digest.digest("hex") === kept.sourceDigest) return;
