@@ -9,7 +9,10 @@ import { extract, query } from "./syntax.ts";
 
 export { editsIn } from "./apply-patch.ts";
 export { bounded } from "./long-output.ts";
-export { clip } from "./page.ts";
+export { clip, page } from "./page.ts";
+export { commit } from "./patch/commit.ts";
+export { locate, readText } from "./paths.ts";
+export { ripgrep } from "./ripgrep.ts";
 
 const reading = ["read_file", "list_files", "code_search", "query", "extract"];
 
