@@ -46,6 +46,7 @@ export { printJson, repeated, wholeNumber } from "./cli/flags.ts";
 export { present, type Watch, watched } from "./cli/present.ts";
 export { canonicalJson, sha256 } from "./digest.ts";
 export { type Database, openDatabase } from "./database.ts";
+export { environment, withEnvironment } from "./environment.ts";
 export { probeHome } from "./home.ts";
 export { excerpt, printable } from "./terminal.ts";
 export * from "./searching.ts";

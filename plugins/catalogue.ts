@@ -23,6 +23,9 @@ const json: PluginLoader = () => import("./readers/json/index.ts");
 const yaml: PluginLoader = () => import("./readers/yaml/index.ts");
 const fixed: PluginLoader = () => import("./personas/fixed/index.ts");
 
+/** What `probe` alone runs, on a terminal. */
+export const bareCommand = "tui";
+
 /** Every built-in plugin. None is loaded until a suite or a command names it. */
 export const catalogue: Catalogue = {
   defaults: {

@@ -1,6 +1,6 @@
-import { delimiter } from "node:path";
+import { delimiter, resolve } from "node:path";
 import { Command } from "commander";
-import { catalogue } from "../../plugins/catalogue.ts";
+import { bareCommand, catalogue } from "../../plugins/catalogue.ts";
 import { InputError } from "../errors.ts";
 import type { Catalogue } from "../plugin/contracts.ts";
 import { Masker } from "../run/secrets.ts";
@@ -35,12 +35,26 @@ Examples:
 export async function main(words: string[]): Promise<void> {
   new Masker().guard(process.stderr);
   try {
-    const rest = takePluginFlags(words);
+    const rest = takePluginFlags(takeHomeFlag(words));
+    if (rest.length === 0) rest.push(process.stdin.isTTY && process.stdout.isTTY ? bareCommand : "--help");
     const program = await buildProgram(rest[0] === "help" ? rest[1] : rest[0]);
-    await program.parseAsync(rest.length > 0 ? rest : ["--help"], { from: "user" });
+    await program.parseAsync(rest, { from: "user" });
   } catch (error) {
     reportFailure(error, words.includes("--json"));
   }
+}
+
+/** Moves `--probe-home DIR`, wherever it stands before a `--`, into the environment. */
+function takeHomeFlag(words: string[]): string[] {
+  const place = words.findIndex((word) => /^--$|^--probe-home(=|$)/.test(word));
+  const flag = words[place];
+  if (!flag || flag === "--") return words;
+
+  const isJoined = flag.includes("=");
+  const folder = isJoined ? flag.slice("--probe-home=".length) : words[place + 1];
+  if (!folder || folder.startsWith("--")) throw new InputError("--probe-home needs a folder");
+  process.env.PROBE_HOME = resolve(folder);
+  return words.toSpliced(place, isJoined ? 1 : 2);
 }
 
 /** Moves each leading `--plugin PATH` into the environment, where every part of Probe finds it. */
@@ -73,6 +87,7 @@ async function buildProgram(wanted: string | undefined): Promise<Command> {
     .description("Did my change make the agent better, and can I prove it?")
     .version(version)
     .option("--plugin <path>", "add a plugin to the command that follows; may be repeated")
+    .option("--probe-home <dir>", "with any command: the folder of user-wide state (default: ~/.probe)")
     .enablePositionalOptions()
     .helpCommand(true)
     .addHelpText("after", examples)

@@ -4,6 +4,7 @@ import type { Risk, Score } from "./contracts.ts";
 import type { EventBody, TrialEvent } from "./events.ts";
 import type {
   Delta,
+  Image,
   Json,
   JsonObject,
   Message,
@@ -74,6 +75,8 @@ export interface ApprovalRequest {
 export interface SessionContext {
   /** The events of the earlier turns. */
   history: readonly TrialEvent[];
+  /** Sent with the prompt. */
+  images?: Image[];
   /** Asks the person whether a call may run. No answer leaves the call paused. */
   ask(request: ApprovalRequest): Promise<boolean | undefined>;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { environment } from "../environment.ts";
 import type { Kind } from "./contracts.ts";
 import type { JsonObject } from "./model.ts";
 
@@ -43,7 +44,7 @@ export class Secret {
 
   /** Never empty in a run: a suite whose secret is not set is refused. */
   reveal(): string {
-    return process.env[this.variable]?.trim() ?? "";
+    return environment()[this.variable]?.trim() ?? "";
   }
 }
 

@@ -1,3 +1,4 @@
+import { environment } from "../environment.ts";
 import { mapStrings } from "../json.ts";
 
 /** A placeholder such as `ollama` or `not-needed` is an ordinary word, and masking it would change grades. */
@@ -19,8 +20,8 @@ let known: [spelling: string, name: string][] = [];
 export class Masker {
   /** Masks the named variables, and any other whose name says that it is a secret. */
   constructor(variables: Iterable<string> = []) {
-    const ambient = Object.keys(process.env).filter((name) => looksSecret(name, process.env[name]));
-    for (const name of [...ambient, ...variables]) Masker.add(name, process.env[name]?.trim() ?? "");
+    const ambient = Object.keys(environment()).filter((name) => looksSecret(name, environment()[name]));
+    for (const name of [...ambient, ...variables]) Masker.add(name, environment()[name]?.trim() ?? "");
   }
 
   /** For a secret that is not in the environment, such as a token read from a file. */
@@ -76,6 +77,6 @@ export function maskedNames(value: unknown): string[] {
 /** Puts the values of the named variables back, in a suite that is about to run. */
 export function unmask<Value>(value: Value, names: readonly string[]): Value {
   const restore = (mask: string, name: string): string =>
-    (names.includes(name) && process.env[name]?.trim()) || mask;
+    (names.includes(name) && environment()[name]?.trim()) || mask;
   return mapStrings(value, (text) => text.replace(/\[secret:(\w+)\]/g, restore));
 }

@@ -89,13 +89,13 @@ export class TrialRunner {
   async turn(
     job: Job,
     prompt: string,
-    { history, ask }: SessionContext,
+    { ask, ...given }: SessionContext,
     signal: AbortSignal,
   ): Promise<Output> {
     const { cells, workspace: entry, limits } = this.#setup.suite;
     const phase = this.#phase("output", job);
     const workspace = new TrialWorkspace(phase, this.#registry, entry);
-    const session: SessionContext = { history, ask: (request) => phase.clock.waiting(ask(request)) };
+    const session: SessionContext = { ...given, ask: (request) => phase.clock.waiting(ask(request)) };
     const work = (): Promise<Output> =>
       this.#runStrategy(phase, workspace, cells[0] as Cell, prompt, session);
 

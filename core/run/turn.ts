@@ -1,4 +1,4 @@
-import { BackendError, type BackendFault, messageOf } from "../errors.ts";
+import { BackendError, type BackendFault, messageOf, ProbeError } from "../errors.ts";
 import { mapStrings } from "../json.ts";
 import type { SessionContext } from "../plugin/context.ts";
 import type { TrialEvent } from "../plugin/events.ts";
@@ -15,6 +15,7 @@ import { Masker } from "./secrets.ts";
 import { SharedBackends } from "./shared-backends.ts";
 import { TrialRunner } from "./trial.ts";
 
+export { ambientPlugins } from "../plugin/user-plugins.ts";
 // What a surface needs to name plugins in flags, and to keep a transcript as a run keeps its record.
 export { type ChainEnd, ChainWriter, readChain } from "../record/chain.ts";
 export { flagEntry } from "../suite/matrix.ts";
@@ -39,7 +40,8 @@ export interface Turn extends Partial<SessionContext> {
 
 export type TurnResult =
   | ({ status: "finished" } & Omit<Output, "events" | "changes">)
-  | { status: "cancelled" }
+  /** `reason` is set when the signal gave a `ProbeError`, as a watchdog does. */
+  | { status: "cancelled"; reason?: string }
   /** `fault` is set when the backend is to blame. */
   | { status: "failed"; message: string; fault?: BackendFault };
 
@@ -70,8 +72,8 @@ export class TurnRunner {
   }
 
   /** Refuses a bad set-up before any call, as a suite is refused. Close it when done. */
-  static async open(setup: TurnSetup): Promise<TurnRunner> {
-    const suite = suiteOf(setup, await ambientPlugins());
+  static async open(setup: TurnSetup, plugins?: string[]): Promise<TurnRunner> {
+    const suite = suiteOf(setup, plugins ?? (await ambientPlugins()));
     const check = await SuiteCheck.open(suite, await Registry.open(suite.plugins)).catch((error) =>
       Promise.reject(locate(error, undefined)),
     );
@@ -88,6 +90,7 @@ export class TurnRunner {
   async run({
     prompt,
     history = [],
+    images,
     ask = async () => undefined,
     signal,
     onEvent,
@@ -107,10 +110,18 @@ export class TurnRunner {
     this.#turns.set(job.id, turn);
     try {
       const stop = AbortSignal.any(signal ? [signal, unheard.signal] : [unheard.signal]);
-      const { events, changes, ...output } = await this.#trials.turn(job, prompt, { history, ask }, stop);
+      const { events, changes, ...output } = await this.#trials.turn(
+        job,
+        prompt,
+        { history, images, ask },
+        stop,
+      );
       return { status: "finished", ...output };
     } catch (thrown) {
-      if (signal?.aborted) return { status: "cancelled" };
+      if (signal?.aborted) {
+        const reason = signal.reason instanceof ProbeError ? signal.reason.message : undefined;
+        return { status: "cancelled", reason };
+      }
       const error = (thrown instanceof RunStopped && turn.fatal) || thrown;
       const fault = error instanceof BackendError ? error.fault : undefined;
       return { status: "failed", message: this.#masker.text(messageOf(error)), fault };

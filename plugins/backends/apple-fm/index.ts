@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { defineBackend, definePlugin } from "../../../core/index.ts";
+import { defineBackend, definePlugin, environment } from "../../../core/index.ts";
 import { endpointSchema } from "../transport/index.ts";
 import { openAppleFm } from "./backend.ts";
 
 export { checkHealth } from "./bridge.ts";
 
 export function appleFmBaseUrl(): string {
-  const { PROBE_APPLE_FM_BASE_URL: own, OPENAGENTS_APPLE_FM_BASE_URL: shared } = process.env;
+  const { PROBE_APPLE_FM_BASE_URL: own, OPENAGENTS_APPLE_FM_BASE_URL: shared } = environment();
   return own?.trim() || shared?.trim() || "http://127.0.0.1:11435";
 }
 

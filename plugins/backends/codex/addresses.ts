@@ -1,4 +1,4 @@
-import { InputError } from "../../../core/index.ts";
+import { environment, InputError } from "../../../core/index.ts";
 import { endpointSchema } from "../transport/index.ts";
 
 const hosted = {
@@ -9,7 +9,7 @@ const hosted = {
 
 /** Only the environment moves these. A suite or a flag could otherwise send the user's tokens anywhere. */
 export function address(variable: keyof typeof hosted, path = ""): string {
-  const base = process.env[variable]?.trim() || hosted[variable];
+  const base = environment()[variable]?.trim() || hosted[variable];
   if (!endpointSchema(variable).safeParse(base).success) {
     throw new InputError(`${variable} must start with http:// or https://, and hold no credential`);
   }

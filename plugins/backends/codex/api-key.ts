@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
-import { codeOf, Masker } from "../../../core/index.ts";
+import { codeOf, environment, Masker } from "../../../core/index.ts";
 
 export const keyVariable = "PROBE_OPENAI_API_KEY";
 
@@ -17,7 +17,7 @@ let loaded: ApiKey | undefined;
 
 /** The variable, or else that one line of the nearest `.secrets/probe-openai.env` that has it. */
 export function findApiKey(from = process.cwd()): ApiKey | undefined {
-  const exported = process.env[keyVariable]?.trim();
+  const exported = environment()[keyVariable]?.trim();
   if (exported && exported === loaded?.value) return loaded;
 
   const key = exported ? { value: exported, source: keyVariable } : keyAbove(from);
@@ -28,7 +28,7 @@ export function findApiKey(from = process.cwd()): ApiKey | undefined {
 /** Puts the file's key in the environment, for backends that read the variable. */
 export function loadApiKey(): void {
   loaded = findApiKey();
-  if (loaded) process.env[keyVariable] = loaded.value;
+  if (loaded) environment()[keyVariable] = loaded.value;
 }
 
 function keyAbove(folder: string): ApiKey | undefined {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
-import { InputError } from "../../../core/index.ts";
+import { environment, InputError } from "../../../core/index.ts";
 import { parseJson } from "../transport/index.ts";
 import type { Tokens } from "./accounts.ts";
 import { accountIdIn, claimsOf } from "./issuer.ts";
@@ -18,7 +18,7 @@ const fileSchema = z.object({
 
 /** The tokens of the Codex CLI's own sign-in. Its file is only read. */
 export function codexCliTokens(): Tokens {
-  const path = join(process.env.CODEX_HOME || join(homedir(), ".codex"), "auth.json");
+  const path = join(environment().CODEX_HOME || join(homedir(), ".codex"), "auth.json");
   const tokens = existsSync(path) && fileSchema.safeParse(parseJson(readFileSync(path, "utf8"))).data?.tokens;
   if (!tokens) throw new InputError(`${path} holds no ChatGPT sign-in. Run probe codex login`);
 

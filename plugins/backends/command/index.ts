@@ -3,6 +3,7 @@ import {
   BackendError,
   defineBackend,
   definePlugin,
+  environment,
   excerpt,
   type ModelReply,
   type ModelRequest,
@@ -73,7 +74,7 @@ const command = defineBackend({
   open: ({ command, input, output, env: templates }, { directory }) => ({
     async generate(request, call) {
       const variables = variablesOf(request, call);
-      const env = { ...process.env };
+      const env = { ...environment() };
       for (const [name, value] of Object.entries(templates)) env[name] = renderTemplate(value, variables);
 
       const { prompt, system } = variables;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Secret, secret } from "../../../core/index.ts";
+import { environment, Secret, secret } from "../../../core/index.ts";
 import { chatOptions } from "../openai-compatible/index.ts";
 import { accessHeaders, endpointSchema, isObject } from "../transport/index.ts";
 import type { Connection } from "./connection.ts";
@@ -26,7 +26,7 @@ export function optionsOf(vendor: Vendor): z.ZodType<Options> {
       body,
     })
     .transform((options, context) => {
-      const usual = complete(process.env[baseUrlVariable]?.trim() || vendor.baseUrl);
+      const usual = complete(environment()[baseUrlVariable]?.trim() || vendor.baseUrl);
       const baseUrl = options.baseUrl === undefined ? usual : complete(options.baseUrl);
 
       const issue = address.safeParse(baseUrl).error?.issues[0];
@@ -35,7 +35,7 @@ export function optionsOf(vendor: Vendor): z.ZodType<Options> {
       // A suite may be someone else's, so naming an address must not be enough to get the user's key.
       const trusted = [usual, complete(vendor.baseUrl)].map(bare).includes(bare(baseUrl));
       const ownKey = Object.keys(options.headersEnv).some((name) => /^authorization$|api-key$/i.test(name));
-      const variable = keyVariables.find((name) => process.env[name]?.trim()) ?? keyVariables[0];
+      const variable = keyVariables.find((name) => environment()[name]?.trim()) ?? keyVariables[0];
       const usualKey = trusted && !ownKey && variable ? new Secret(variable) : undefined;
 
       return { ...options, baseUrl, apiKeyEnv: options.apiKeyEnv ?? usualKey };

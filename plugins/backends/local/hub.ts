@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { EnvHttpProxyAgent, fetch, type Response } from "undici";
 import { z } from "zod";
-import { InputError, messageOf } from "../../../core/index.ts";
+import { environment, InputError, messageOf } from "../../../core/index.ts";
 
 /** Lists and downloads a repository's files from Hugging Face, or from the mirror that HF_ENDPOINT names. */
 
@@ -33,13 +33,13 @@ function advice(status: number): string {
   if (status === 404) return "Check the model's name, `revision` and `file`.";
   if (status !== 401 && status !== 403) return "Try again later.";
 
-  const token = process.env.HF_TOKEN ? "check that HF_TOKEN may read it" : "set HF_TOKEN";
+  const token = environment().HF_TOKEN ? "check that HF_TOKEN may read it" : "set HF_TOKEN";
   return `Check the model's name. If it is private or gated, accept its terms and ${token}.`;
 }
 
 async function get(path: string): Promise<Response> {
-  const endpoint = (process.env.HF_ENDPOINT || "https://huggingface.co").replace(/\/$/, "");
-  const token = process.env.HF_TOKEN?.trim();
+  const endpoint = (environment().HF_ENDPOINT || "https://huggingface.co").replace(/\/$/, "");
+  const token = environment().HF_TOKEN?.trim();
   // Checked here because fetch would quote the bad value in its message.
   if (token && !/^[!-~]+$/.test(token)) throw new InputError("HF_TOKEN holds more than a token");
 

@@ -1,5 +1,6 @@
 import {
   type AssistantMessage,
+  type Image,
   type Message,
   replyMessage,
   type ToolCall,
@@ -80,13 +81,14 @@ export class Conversation {
       this.reminded.add(reminder.guard);
       this.#say(event.text);
     }
-    if (noted(event, "prompt")) {
+    const prompt = noted(event, "prompt");
+    if (prompt) {
       this.#closeSteps();
       this.turnStart = this.seen.length;
       this.reminded.clear();
       this.prompt = event.text;
       this.answer = "";
-      this.#say(event.text);
+      this.#say(event.text, prompt.images);
     }
   }
 
@@ -103,9 +105,14 @@ export class Conversation {
   }
 
   /** Some chat templates refuse two messages from the user in a row. */
-  #say(content: string): void {
-    const earlier = this.messages.at(-1)?.role === "user" ? `${this.messages.pop()?.content}\n\n` : "";
-    this.messages.push({ role: "user", content: earlier + content });
+  #say(text: string, pictures: Image[] = []): void {
+    const last = this.messages.at(-1);
+    const earlier = last?.role === "user" ? last : undefined;
+    if (earlier) this.messages.pop();
+
+    const content = earlier ? `${earlier.content}\n\n${text}` : text;
+    const images = [...(earlier?.images ?? []), ...pictures];
+    this.messages.push({ role: "user", content, ...(images.length > 0 && { images }) });
   }
 
   #compact(summary: string, { kept, clip: length }: Notes["compaction"]): void {
@@ -116,7 +123,7 @@ export class Conversation {
 
     if (dropsAny) this.#say(summary);
     for (const message of tail) {
-      if (message.role === "user") this.#say(message.content);
+      if (message.role === "user") this.#say(message.content, message.images);
       else if (message.role !== "tool" || message.content.length <= length) this.messages.push(message);
       else {
         const content = `${clip(message.content, length - cutNotice.length - 1)}${cutNotice}`;

@@ -12,25 +12,31 @@ export class LimitReached extends Error {
   }
 }
 
+/** Vendors scale an image down to about 1,500 tokens, whatever its size in bytes. */
+const asLongAsAnImage = " ".repeat(6000);
+
 /** A rough count, for where the backend has given none. */
 export function estimateTokens(value: unknown): number {
-  return Math.ceil(Buffer.byteLength(JSON.stringify(value)) / 4);
+  const json = JSON.stringify(value, (key, part) => (key === "base64" ? asLongAsAnImage : part));
+  return Math.ceil(Buffer.byteLength(json) / 4);
 }
 
 /** Below this, what is left of the tokens caps the reply. Above it, a server might refuse the cap as too large. */
 const capBelow = 8192;
 
+type LimitOptions = Pick<AgentOptions, "maxTurns" | "maxTotalTokens" | "maxSeconds">;
+
 /** The limits of one trial or turn. */
 export class Limits {
   /** Fires at the time limit, or when the trial ends. */
   readonly signal: AbortSignal;
-  readonly #options: AgentOptions;
+  readonly #options: LimitOptions;
   readonly #sent = new Map<number, number>();
   #timer: NodeJS.Timeout | undefined;
   #turns = 0;
   #tokens = 0;
 
-  constructor(trial: TrialContext, options: AgentOptions) {
+  constructor(trial: TrialContext, options: LimitOptions) {
     this.#options = options;
     const timeUp = new AbortController();
     this.signal = AbortSignal.any([trial.signal, timeUp.signal]);

@@ -15,7 +15,7 @@ async function loop(work: Work): Promise<string | undefined> {
   const { trial } = work;
   if (trial.prompt) {
     for (const step of work.conversation.pending) abandon(work, step);
-    note(trial, "prompt", trial.prompt, {});
+    note(trial, "prompt", trial.prompt, { images: trial.session?.images });
   }
 
   for (;;) {

@@ -1,5 +1,6 @@
 import type {
   ApprovalRequest,
+  Image,
   JsonObject,
   Risk,
   ToolCall,
@@ -13,7 +14,7 @@ export type Decision = "allowed" | "approved" | "refused" | "paused";
 /** The `note` events of the agent, with the `data` of each kind. */
 export interface Notes {
   /** The user's message is the note's text. */
-  prompt: Record<string, never>;
+  prompt: { images?: Image[] };
   approval: { call: ToolCall; risk: Risk; decision: Decision; by: "policy" | "user" | "guard" };
   /** A decision module was consulted, about that call or else about the final answer. */
   decision: Consultation & { callId?: string };

@@ -16,7 +16,8 @@ export function asWritten({ promoted, shadow, ...strategy }: Entry): Entry {
 /** The set-up with the promoted candidates in place and the shadows beside them, and a sentence on each. */
 export async function withAdopted(written: TurnSetup): Promise<{ setup: TurnSetup; notices: string[] }> {
   const notices: string[] = [];
-  if (process.env.PROBE_PROMOTED === "off") return { setup: written, notices };
+  if (process.env.PROBE_PROMOTED === "off" || written.strategy.use !== "agent")
+    return { setup: written, notices };
 
   const { directory } = written;
   let { strategy } = written;

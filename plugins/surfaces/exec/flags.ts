@@ -20,6 +20,7 @@ import { asWritten } from "./adopted.ts";
 /** The flags that say what runs a turn. */
 export interface SetupFlags extends BackendFlags {
   cwd?: string;
+  strategy?: string;
   system?: string;
   persona?: string;
   toolSet?: string;
@@ -44,6 +45,7 @@ export function addSetupFlags(command: Command): Command {
   return addBackendFlags(command.optionsGroup("Backend:"))
     .optionsGroup("Agent:")
     .option("--cwd <dir>", "the folder to work in (default: this one)")
+    .option("--strategy <strategy>", "agent (the default), mesh, or an entry in braces")
     .option("--tool-set <name>", "coding_bootstrap (the default), read_only or none")
     .option("--harness-profile <profile>", "a built-in profile's name, or the path of a file")
     .option("--manifest <file>", "the rules of a decision module; repeatable", repeated)
@@ -68,24 +70,35 @@ export function addSetupFlags(command: Command): Command {
 export async function setupOf(flags: SetupFlags, last?: TurnSetup): Promise<TurnSetup> {
   const { toolSet, toolChoice, approvals, maxTurns, maxTotalTokens, maxSeconds, contextTokens } = flags;
   const { harnessProfile: profile, mcpConfig } = flags;
+  const named = flags.strategy === undefined ? undefined : await flagEntry("--strategy", flags.strategy);
+  if (last && named && named.use !== last.strategy.use)
+    throw new InputError(
+      `this session runs the ${last.strategy.use} strategy. Start another for ${named.use}`,
+    );
+
   const earlier = last && asWritten(last.strategy);
+  const use = (named ?? earlier)?.use ?? "agent";
+  const tools = await toolsOf(flags, (last?.strategy.tools ?? []) as Entry[]);
   const manifests = flags.manifest?.map(readManifest).map((manifest) => [manifest.module, manifest]);
   const options: Record<string, Json | undefined> = {
     ...{ toolSet, toolChoice, approvals, maxTurns, maxTotalTokens, maxSeconds, contextTokens },
     harnessProfile: profile && (isProfileName(profile) ? profile : readYaml("--harness-profile", profile)),
     modules: manifests && { ...(earlier?.modules as JsonObject), ...Object.fromEntries(manifests) },
     mcpServers: mcpConfig && serversIn(mcpConfig),
-    tools: await toolsOf(flags, (last?.strategy.tools ?? []) as Entry[]),
-    allow: flags.allow?.flatMap((classes) => classes.split(",")) ?? [],
+    tools: tools.length > 0 ? tools : undefined,
+    allow: flags.allow?.flatMap((classes) => classes.split(",")),
   };
   const given = Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined));
 
+  const { allow: _, ...kept }: JsonObject = earlier ?? {};
   const backend = await resolveBackend(flags, last?.backend);
-  const suited = backend.use === "codex" && !last && { harnessProfile: "coding_bootstrap_codex" };
+  const suited = backend.use === "codex" &&
+    use === "agent" &&
+    !last && { harnessProfile: "coding_bootstrap_codex" };
 
   return {
     backend,
-    strategy: { use: "agent", ...suited, ...earlier, ...given },
+    strategy: { use, ...suited, ...kept, ...named, ...given },
     persona: flags.persona ? await personaEntry(flags.persona) : last?.persona,
     system: flags.system ?? last?.system,
     workspace: last?.workspace ?? { use: "folder" },

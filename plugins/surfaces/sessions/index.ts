@@ -2,6 +2,7 @@
 
 export { Session } from "./session.ts";
 export {
+  isSessionId,
   listSessions,
   readSession,
   sessionFile,

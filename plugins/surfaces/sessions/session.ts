@@ -5,6 +5,7 @@ import {
   ChainWriter,
   exitCodes,
   InputError,
+  type Message,
   ProbeError,
   type TrialEvent,
   type Turn,
@@ -12,6 +13,7 @@ import {
   type TurnRunner,
   takeLock,
 } from "../../../core/index.ts";
+import { Draft } from "../timeline/index.ts";
 import {
   readSession,
   requireSession,
@@ -25,6 +27,8 @@ import {
 export class Session {
   readonly id: string;
   readonly transcript: Transcript;
+  /** The reply that the model is writing. */
+  readonly draft = new Draft();
   readonly #writer: ChainWriter<TranscriptEntry>;
   readonly #unlock: () => void;
   #writeFailure: unknown;
@@ -63,26 +67,33 @@ export class Session {
     }
   }
 
-  /** Runs a turn, storing each event before `onEvent` hears it. An empty prompt continues the last turn. */
-  async run(runner: TurnRunner, turn: Omit<Turn, "history">): Promise<TurnResult> {
+  /** Throws unless a turn with that prompt may start. */
+  requireReadyFor(prompt: string): void {
     const { events, pending, unfinished } = this.transcript;
     if (unfinished) throw new ProbeError(`session ${this.id} is in the middle of a turn`, exitCodes.locked);
-    if (!turn.prompt && events.length === 0)
-      throw new InputError(`session ${this.id} has no turn to continue`);
-    if (turn.prompt && pending) {
+    if (!prompt && events.length === 0) throw new InputError(`session ${this.id} has no turn to continue`);
+    if (prompt && pending) {
       throw new ProbeError(
         `session ${this.id} is paused. Approve or reject its call first`,
         exitCodes.locked,
       );
     }
+  }
 
+  /** Runs a turn, storing each event before `onEvent` hears it. An empty prompt continues the last turn. */
+  async run(runner: TurnRunner, turn: Omit<Turn, "history">): Promise<TurnResult> {
+    this.requireReadyFor(turn.prompt);
+    const { events, sent } = this.transcript;
     const onEvent = (event: TrialEvent): void => {
-      if (event.type !== "delta") this.#append(event);
+      this.draft.apply(event);
+      if (event.type !== "delta") this.#append(withoutRepeats(event, sent));
       turn.onEvent?.(event);
     };
     this.#append({ type: "turn-start", time: new Date().toISOString(), setup: runner.setup });
     const result = await runner.run({ ...turn, history: [...events], onEvent });
-    this.#append({ type: "turn-end", time: new Date().toISOString(), ...result });
+    const partial = this.draft.text || undefined;
+    this.draft.clear();
+    this.#append({ type: "turn-end", time: new Date().toISOString(), ...result, partial });
     return result;
   }
 
@@ -104,6 +115,19 @@ export class Session {
     }
     this.transcript.add(entry);
   }
+}
+
+/** Each turn sends the whole conversation again. Stored whole, a transcript would grow with its square. */
+function withoutRepeats(event: TrialEvent, sent: readonly Message[]): TrialEvent {
+  if (event.type !== "model-call" || event.continues) return event;
+
+  const { messages } = event.request;
+  const shared = messages.findIndex(
+    (message, index) => JSON.stringify(message) !== JSON.stringify(sent[index]),
+  );
+  if (shared <= 0) return event;
+  const request = { ...event.request, messages: messages.slice(shared) };
+  return { ...event, request, continues: { call: 0, messages: shared } };
 }
 
 function lock(id: string): () => void {

@@ -4,6 +4,7 @@ import {
   type ChainEnd,
   exitCodes,
   InputError,
+  type Message,
   ProbeError,
   probeHome,
   readChain,
@@ -17,9 +18,15 @@ import { pendingApproval } from "../../strategies/agent/index.ts";
 export const transcriptFormat = 1;
 
 /** `interrupted` is written by the next process to open a session whose writer died. */
-export type TurnEnd = TurnResult | { status: "interrupted" };
+export type TurnEnd = (TurnResult | { status: "interrupted" }) & {
+  /** What the model had written of a reply that never came whole. */
+  partial?: string;
+};
 
-/** A line of a transcript. Between a turn's start and its end stand the events of a trial. */
+/**
+ * A line of a transcript. Between a turn's start and its end stand the events of a trial. A model call that
+ * `continues` call 0 begins as the last call of the turn before did.
+ */
 export type TranscriptEntry =
   | { type: "session"; format: number; id: string; createdAt: string }
   | { type: "turn-start"; time: string; setup: TurnSetup }
@@ -47,6 +54,9 @@ export class Transcript {
   setup: TurnSetup | undefined;
   /** The last turn has no end: it is under way, or its process died. */
   unfinished = false;
+  /** The messages of the last call outside a span. */
+  sent: Message[] = [];
+  readonly #requests = new Map<number, Message[]>();
 
   get pending(): ApprovalRequest | undefined {
     return pendingApproval(this.events);
@@ -54,7 +64,18 @@ export class Transcript {
 
   add(entry: TranscriptEntry): void {
     this.entries.push(entry);
-    if (entry.type === "turn-start") this.setup = entry.setup;
+    if (entry.type === "turn-start") {
+      this.setup = entry.setup;
+      this.#requests.clear();
+      this.#requests.set(0, this.sent);
+    }
+    if (entry.type === "model-call") {
+      const { call, continues, request, span } = entry;
+      const earlier = continues && this.#requests.get(continues.call)?.slice(0, continues.messages);
+      const messages = [...(earlier ?? []), ...request.messages];
+      this.#requests.set(call, messages);
+      if (!span) this.sent = messages;
+    }
     if (entry.type === "turn-start" || entry.type === "turn-end")
       this.unfinished = entry.type === "turn-start";
     else if (entry.type !== "session") this.events.push(entry);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineTool, Masker } from "../../../core/index.ts";
+import { defineTool, environment, Masker } from "../../../core/index.ts";
 import { argumentsOf, wholeNumber } from "./input.ts";
 import { bounded } from "./long-output.ts";
 
@@ -8,7 +8,7 @@ const keptBytes = 2 ** 20;
 /** The model is shown masks, so a command that writes a file out again would lose its secrets. */
 function refuseMasks(command: string): void {
   for (const [mask, name = ""] of command.matchAll(/\[secret:(\w+)\]/g)) {
-    if (new Masker().text(process.env[name] ?? "").includes(mask))
+    if (new Masker().text(environment()[name] ?? "").includes(mask))
       throw new Error(`${mask} stands for a secret, and is not its value. Write the command without it`);
   }
 }

@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, rmSync, statSync }
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Writable } from "node:stream";
+import { environment } from "../../../core/index.ts";
 import { type Engine, type Launch, type Launched, launcher } from "./engine.ts";
 import { overLimit } from "./process-usage.ts";
 import { findToolchains } from "./toolchains.ts";
@@ -68,7 +69,7 @@ function launch(command: Launch, folder: string): Launched {
   const threads = command.limits.processes * 16;
   const argv = launcher(command, `ulimit -u ${threads} || ulimit -p ${threads}`);
   const child = spawn("bash", ["--norc", "-c", throughPipes, infoFile, ...argv], {
-    env: { PATH: process.env.PATH },
+    env: { PATH: environment().PATH },
     stdio: ["pipe", "pipe", "pipe", "pipe"],
     // Ctrl-C must stop the run, and not kill a command whose death would then be graded.
     detached: true,

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { codeOf, InputError } from "../../../core/index.ts";
+import { codeOf, environment, InputError } from "../../../core/index.ts";
 import { isolation } from "./bubblewrap.ts";
 
 export type EngineName = "bubblewrap" | "docker";
@@ -13,7 +13,7 @@ export interface SandboxCheck {
 export const defaultImage = "python:3.12-bookworm";
 
 export function defaultEngine(): EngineName {
-  const name = process.env.PROBE_SANDBOX || (process.platform === "linux" ? "bubblewrap" : "docker");
+  const name = environment().PROBE_SANDBOX || (process.platform === "linux" ? "bubblewrap" : "docker");
   if (name === "bubblewrap" || name === "docker") return name;
   throw new InputError(`PROBE_SANDBOX is "${name}". Set it to bubblewrap or docker.`);
 }
@@ -57,7 +57,7 @@ const working = new Set<string>();
 
 /** Tries the sandbox. One that works is not tried again. */
 export function checkSandbox(engine = defaultEngine(), image = defaultImage): SandboxCheck {
-  const key = `${engine} ${image} ${process.env.PATH}`;
+  const key = `${engine} ${image} ${environment().PATH}`;
   if (working.has(key)) return { engine };
 
   const problem = engine === "docker" ? dockerProblem(image) : bubblewrapProblem();

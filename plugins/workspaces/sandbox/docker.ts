@@ -1,6 +1,7 @@
 import { execFile, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { promisify } from "node:util";
+import { environment } from "../../../core/index.ts";
 import { type Engine, type Launch, type Launched, launcher } from "./engine.ts";
 import type { Scratch } from "./scratch.ts";
 import type { Layer } from "./view.ts";
@@ -38,7 +39,7 @@ function launch(command: Launch, image: string, label: string): Launched {
     ...Object.keys(carried).flatMap((key) => ["--env", key]),
     ...["--entrypoint", shell, image, ...argv],
   ];
-  const child = spawn("docker", words, { env: { ...process.env, ...carried }, detached: true });
+  const child = spawn("docker", words, { env: { ...environment(), ...carried }, detached: true });
 
   return {
     child,

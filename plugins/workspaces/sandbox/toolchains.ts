@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
+import { environment } from "../../../core/index.ts";
 import { isWithin } from "./paths.ts";
 
 export interface Toolchain {
@@ -24,7 +25,7 @@ const parts = ["bin", "lib", "lib64", "libexec", "include"];
 const goParts = ["bin", "lib", "pkg", "src", "go.env", "VERSION"];
 
 async function prefixOf(name: string, question: string[]): Promise<string | undefined> {
-  const found = (process.env.PATH ?? "")
+  const found = (environment().PATH ?? "")
     .split(delimiter)
     .map((folder) => join(folder, name))
     .find((path) => isAbsolute(path) && existsSync(path));

@@ -1,0 +1,9 @@
+/** The one protocol, host and client behind chat, the TUI, the web page and the Forge worker. */
+
+export { Client, HostLost } from "./client.ts";
+export { connectDaemon, connectInProcess, findDaemon } from "./connect.ts";
+export { Host } from "./host.ts";
+export type { Given, SessionState, Started, Summary, Update } from "./protocol.ts";
+export { serve } from "./serve.ts";
+export { daemonFile, withSocketPath } from "./socket.ts";
+export type { WatchdogLimits } from "./watchdog.ts";

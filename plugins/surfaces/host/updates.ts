@@ -1,0 +1,59 @@
+import type { Transcript } from "../sessions/index.ts";
+import type { Draft } from "../timeline/index.ts";
+import type { SessionState, Update } from "./protocol.ts";
+
+export interface View {
+  transcript: Transcript;
+  state: SessionState;
+  draft?: Draft;
+}
+
+/**
+ * How far one client has got in a session. Nothing is queued for it: when it is ready for more, it is told
+ * the next thing that it lacks. So a slow client costs no memory, and holds up nobody.
+ */
+export class Cursor {
+  #count: number;
+  #state: SessionState | undefined;
+  #draft: { of?: Draft; edition: number; text: number; reasoning: number } = {
+    edition: 0,
+    text: 0,
+    reasoning: 0,
+  };
+
+  constructor(from: number) {
+    this.#count = from;
+  }
+
+  next({ transcript, state, draft }: View): Update | undefined {
+    const entry = transcript.entries[this.#count];
+    if (entry) {
+      // A whole turn may pass between two looks, and its end must still be told.
+      if (entry.type === "turn-end" || (entry.type === "note" && entry.kind === "approval"))
+        this.#state = undefined;
+      return { type: "entry", n: ++this.#count, entry };
+    }
+    if (state !== this.#state) {
+      this.#state = state;
+      return { type: "state", state };
+    }
+    return draft && this.#deltaOf(draft);
+  }
+
+  #deltaOf(draft: Draft): Update | undefined {
+    const { text, reasoning, edition } = draft;
+    if (!text && !reasoning) return undefined;
+
+    const sent = this.#draft;
+    if (sent.of !== draft || sent.edition !== edition) {
+      this.#draft = { of: draft, edition, text: text.length, reasoning: 0 };
+      return { type: "delta", kind: "snapshot", text };
+    }
+    for (const kind of ["reasoning", "text"] as const) {
+      const more = draft[kind].slice(sent[kind]);
+      sent[kind] = draft[kind].length;
+      if (more) return { type: "delta", kind, text: more };
+    }
+    return undefined;
+  }
+}
