@@ -25,6 +25,8 @@ export function importFault(file: string, specifier: string): string | undefined
   }
 
   const other = pluginOf(target);
-  const allowed = other === pluginOf(file) || target === `${other}/index.ts`;
+  // Browser code cannot go through index.ts, which runs in Node.
+  const entry = file.includes("/client/") ? /^(client\/)?index\.ts$/ : /^index\.ts$/;
+  const allowed = other === pluginOf(file) || entry.test(target.slice(`${other}/`.length));
   return allowed ? undefined : "a plugin reaches another only through its index.ts";
 }

@@ -16,11 +16,11 @@ export interface View {
 }
 
 /** Gives a view of the strand now, and another whenever its file changes. It takes no lock. */
-export async function* watchStrand(path: string): AsyncGenerator<View> {
+export async function* watchStrand(path: string, signal?: AbortSignal): AsyncGenerator<View> {
   let view: View = { recent: [] };
   let seen: { ino: number; size: number; mtimeMs: number } | undefined;
 
-  for (; ; await sleep(pollMs)) {
+  for (; !signal?.aborted; await sleep(pollMs)) {
     const now = statSync(path, { throwIfNoEntry: !seen });
     if (!now || (now.ino === seen?.ino && now.size === seen.size && now.mtimeMs === seen.mtimeMs)) continue;
 
