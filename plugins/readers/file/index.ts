@@ -1,4 +1,5 @@
 /** What the readers share. */
+export { inBatches } from "./batches.ts";
 export { checkCaseSize, checkNesting, limits } from "./limits.ts";
 export { staysANumber } from "./numbers.ts";
-export { countLineBreaks, notUtf8, readText } from "./text.ts";
+export { countLineBreaks, notUtf8, readText, unreadable } from "./text.ts";

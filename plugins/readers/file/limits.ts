@@ -12,6 +12,13 @@ export const limits = {
   nesting: 100,
   yamlSize: 10_000_000,
   yamlTokens: 2_000_000,
+  // The parts of a workbook and a Parquet file's row group are in bytes, uncompressed.
+  sheet: 1_000_000_000,
+  sharedStrings: 256_000_000,
+  workbookPart: 32_000_000,
+  merges: 500_000,
+  rowGroup: 1_000_000_000,
+  rowGroupValues: 50_000_000,
 } as const;
 
 /** `size` is all that was read since the last case, so that endless blank lines are refused too. */

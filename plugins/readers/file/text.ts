@@ -27,8 +27,12 @@ export async function* readText(path: string): AsyncGenerator<string> {
     for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
     decoder.decode();
   } catch (error) {
-    throw new InputError(`${path}: ${explanations[codeOf(error) ?? ""] ?? messageOf(error)}`);
+    throw unreadable(path, error);
   }
+}
+
+export function unreadable(path: string, error: unknown): InputError {
+  return new InputError(`${path}: ${explanations[codeOf(error) ?? ""] ?? messageOf(error)}`);
 }
 
 export function countLineBreaks(text: string): number {

@@ -1,13 +1,12 @@
 import { finished } from "node:stream/promises";
 import { parse } from "csv-parse";
-import { faultAt, foldName, type SourceCase } from "../../../core/index.ts";
-import { checkCaseSize, countLineBreaks, limits, notUtf8, readText } from "../file/index.ts";
+import { faultAt, type SourceCase } from "../../../core/index.ts";
+import { checkCaseSize, countLineBreaks, limits, readText } from "../file/index.ts";
+import { Columns, isBlank } from "./columns.ts";
 import { findLayout, type Layout, lenient, lineOfRow, type Row } from "./header.ts";
 
 const headSize = 200_000;
 const howToQuote = 'Put the whole value in double quotes, and write each quote inside it as "".';
-
-const isBlank = (cell = ""): boolean => cell.trim() === "";
 
 type CaseMaker = (row: Row, line: number) => SourceCase;
 
@@ -76,15 +75,9 @@ export async function* readTable(
 }
 
 function caseMaker(header: string[], layout: Layout, wanted: readonly string[], file: string): CaseMaker {
-  const names = header.map((name) => name.trim());
-  checkNames(names, file, layout.headerLine);
-
-  const columns = [...names.entries()].filter(([, name]) => name !== "");
-  const used = columns.filter(([, name]) => wanted.some((field) => foldName(field) === foldName(name)));
-  const width = names.findLastIndex((name) => name !== "") + 1;
+  const columns = new Columns(header, wanted, file, layout.headerLine);
+  const width = header.findLastIndex((name) => !isBlank(name)) + 1;
   const separator = layout.separators.at(-1);
-  // Copying this is quick, and makes `__proto__` a field like any other.
-  const empty = Object.fromEntries(columns.map(([, name]) => [name, ""]));
   let firstLength: number | undefined;
 
   function problemWith({ record, raw }: Row): string | undefined {
@@ -93,7 +86,7 @@ function caseMaker(header: string[], layout: Layout, wanted: readonly string[], 
     }
 
     // Some programs end every row but the header with a separator. If only some rows do, a value was split.
-    const length = Math.max(record.length, names.length);
+    const length = Math.max(record.length, header.length);
     firstLength ??= length;
     const fitsHeader = record.length >= width && record.slice(width).every(isBlank);
     if (!fitsHeader || length !== firstLength) {
@@ -103,41 +96,14 @@ function caseMaker(header: string[], layout: Layout, wanted: readonly string[], 
         `Make them agree. Does a value hold ${JSON.stringify(separator)} or a line break? ${howToQuote}`
       );
     }
-
-    if (used.length > 1 && used.every(([index]) => isBlank(record[index]))) {
-      const fields = used.map(([, name]) => name).join(", ");
-      return `this row has none of ${fields}. Fill them in, or delete it if it is a total or a note.`;
-    }
-    const repeatsHeader = width > 1 && columns.every(([index]) => record[index] === header[index]);
-    return repeatsHeader ? "this row repeats the header. Delete it." : undefined;
+    return undefined;
   }
 
   return (row, line) => {
     const problem = problemWith(row);
     if (problem) throw faultAt(file, line, problem);
-
-    const values = { ...empty };
-    for (const [index, name] of columns) values[name] = row.record[index] ?? "";
-    return { values, file, line };
+    return columns.caseOf(row.record, line);
   };
-}
-
-function checkNames(names: string[], file: string, line: number): void {
-  if (names.length > limits.columns) {
-    throw faultAt(
-      file,
-      line,
-      `more than ${limits.columns.toLocaleString("en")} columns. Remove those that the suite does not use.`,
-    );
-  }
-
-  const seen = new Set<string>();
-  for (const name of names) {
-    if (name.includes("\0")) throw faultAt(file, line, notUtf8);
-    if (seen.has(name))
-      throw faultAt(file, line, `two columns are named ${JSON.stringify(name)}. Rename one.`);
-    if (name !== "") seen.add(name);
-  }
 }
 
 /** `"Hi" she said` is harmless, but a quote left open swallows cells and rows up to the next quote. */

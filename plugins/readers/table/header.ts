@@ -25,10 +25,18 @@ export interface Layout {
   headerLine: number;
 }
 
-interface Candidate {
-  separator: string;
+export interface TableRow {
   line: number;
   cells: string[];
+}
+
+/** The header is among this many rows from the top. */
+export const headRows = 50;
+
+type Spellings = ReturnType<typeof spellingsOf>;
+
+interface Candidate extends TableRow {
+  separator: string;
   filled: number;
   /** How many cells name a field that the suite uses. */
   matches: number;
@@ -46,12 +54,9 @@ export function findLayout(head: string, usual: string, wanted: readonly string[
   const separators = declared ? [declared] : [...new Set([usual, ",", ";", "\t", "|"])];
 
   const readings = separators.map((separator) =>
-    firstRows(head, separator, (name) => spellings.has(foldName(name))).slice(declared ? 1 : 0),
+    firstRows(head, separator, spellings).slice(declared ? 1 : 0),
   );
-  const [header] = readings
-    .flatMap((rows) => rows.find((row, index) => isHeader(row, rows.slice(0, index), rows)) ?? [])
-    .sort((a, b) => b.matches - a.matches || a.line - b.line || b.cells.length - a.cells.length);
-  const chosen = header ?? unnamedHeader(readings, wanted, file);
+  const chosen = chooseHeader(readings, wanted, file);
   if (!chosen) return { separators: [], headerLine: declared ? 2 : 1 };
 
   const { separator, line, cells } = chosen;
@@ -63,24 +68,50 @@ export function findLayout(head: string, usual: string, wanted: readonly string[
   return { separators: isSpaced ? [`${separator} `, separator] : [separator], headerLine: line };
 }
 
+/** Finds the header among the first rows of a table that is already split into cells. */
+export function findHeader(head: TableRow[], wanted: readonly string[], file: string): TableRow | undefined {
+  const spellings = spellingsOf(wanted);
+  return chooseHeader([head.flatMap((row) => candidateOf(row, "", spellings))], wanted, file);
+}
+
+export function namesAField(head: TableRow[], wanted: readonly string[]): boolean {
+  const names = new Set(wanted.map(foldName));
+  return head.some(({ cells }) => cells.some((cell) => names.has(foldName(cell))));
+}
+
 /** The line of a row that follows `line - 1` line breaks. */
 export function lineOfRow(raw: string, line: number): number {
   return line + countLineBreaks(/^[\r\n]*/.exec(raw)?.[0] ?? "");
 }
 
-function firstRows(head: string, separator: string, isWanted: (name: string) => boolean): Candidate[] {
+function firstRows(head: string, separator: string, spellings: Spellings): Candidate[] {
   // The head may end inside a quoted value, which is no fault of the file.
-  const options = { ...lenient, delimiter: separator, to: 50, skip_records_with_error: true };
+  const options = { ...lenient, delimiter: separator, to: headRows, skip_records_with_error: true };
 
   let next = 1;
   return (parse(head, options) as unknown as Row[]).flatMap(({ record: cells, raw }) => {
     const line = lineOfRow(raw, next);
     next += countLineBreaks(raw);
 
-    const filled = cells.filter((cell) => cell.trim() !== "");
-    const matches = new Set(filled.filter(isWanted)).size;
-    return filled.length === 0 ? [] : { separator, line, cells, filled: filled.length, matches };
+    return candidateOf({ line, cells }, separator, spellings);
   });
+}
+
+function candidateOf(row: TableRow, separator: string, spellings: Spellings): Candidate[] {
+  const filled = row.cells.filter((cell) => cell.trim() !== "");
+  const matches = new Set(filled.filter((name) => spellings.has(foldName(name)))).size;
+  return filled.length === 0 ? [] : [{ ...row, separator, filled: filled.length, matches }];
+}
+
+function chooseHeader(
+  readings: Candidate[][],
+  wanted: readonly string[],
+  file: string,
+): Candidate | undefined {
+  const [header] = readings
+    .flatMap((rows) => rows.find((row, index) => isHeader(row, rows.slice(0, index), rows)) ?? [])
+    .sort((a, b) => b.matches - a.matches || a.line - b.line || b.cells.length - a.cells.length);
+  return header ?? unnamedHeader(readings, wanted, file);
 }
 
 function isHeader(row: Candidate, above: Candidate[], rows: Candidate[]): boolean {
@@ -105,7 +136,8 @@ function unnamedHeader(
   if (!header || !first) return first;
 
   const top = readings.find((rows) => rows.includes(header))?.[0] ?? first;
-  if (top.cells.length > 1) return header;
+  // A sheet has no separators, so a title in it is never one column of prose.
+  if (top.cells.length > 1 || header.separator === "") return header;
 
   throw faultAt(
     file,

@@ -1,6 +1,9 @@
 import { definePlugin } from "../../../core/index.ts";
 import { readTable } from "./delimited.ts";
 
+export { Columns } from "./columns.ts";
+export { findHeader, headRows, namesAField, type TableRow } from "./header.ts";
+
 export default definePlugin({
   readers: {
     csv: { read: ({ file, fields }) => readTable(file, ",", fields) },

@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { definePlugin, defineReader } from "../../../core/index.ts";
+import { inBatches } from "../file/index.ts";
+
+const parquet = defineReader({
+  options: z.object({
+    binary: z.enum(["text", "base64"]).default("text").describe("What the values of binary columns become"),
+  }),
+  async *read({ file }, { binary }) {
+    const { readParquet } = await import("./read.ts");
+    yield* inBatches(readParquet(file, binary));
+  },
+});
+
+export default definePlugin({ readers: { parquet } });

@@ -1,0 +1,100 @@
+import { faultAt, InputError, type SourceCase } from "../../../core/index.ts";
+import { limits } from "../file/index.ts";
+import { Columns, findHeader, headRows, namesAField, type TableRow } from "../table/index.ts";
+import { Archive } from "./archive.ts";
+import { mergeFiller, readMerges } from "./merges.ts";
+import { readRows } from "./rows.ts";
+import { readWorkbook, type Sheet, type Workbook } from "./workbook.ts";
+
+export async function* readSheet(
+  file: string,
+  fields: readonly string[],
+  name?: string,
+): AsyncGenerator<SourceCase> {
+  const archive = await Archive.open(file);
+  try {
+    const workbook = await readWorkbook(archive);
+    const sheet = name === undefined ? await onlySheet(workbook, fields) : namedSheet(workbook, name);
+    if (sheet) yield* casesOf(workbook, sheet, fields);
+  } finally {
+    archive.close();
+  }
+}
+
+const namesOf = (sheets: Sheet[]): string => sheets.map(({ name }) => JSON.stringify(name)).join(", ");
+
+function namedSheet({ sheets, archive }: Workbook, name: string): Sheet {
+  const sheet = sheets.find((one) => one.name.toLowerCase() === name.toLowerCase());
+  if (sheet) return sheet;
+  throw new InputError(
+    `${archive.file}: there is no sheet ${JSON.stringify(name)}. The sheets are ${namesOf(sheets)}.`,
+  );
+}
+
+/** Hidden and empty sheets are passed over, as are notes that name none of the suite's fields. */
+async function onlySheet(workbook: Workbook, fields: readonly string[]): Promise<Sheet | undefined> {
+  const filled: Sheet[] = [];
+  const matching: Sheet[] = [];
+  for (const sheet of workbook.sheets.filter(({ hidden }) => !hidden)) {
+    const head = await headOf(workbook, sheet);
+    if (head.length > 0) filled.push(sheet);
+    if (namesAField(head, fields)) matching.push(sheet);
+  }
+
+  const likely = matching.length > 0 ? matching : filled;
+  if (likely.length <= 1) return likely[0];
+  throw new InputError(
+    `${workbook.archive.file}: the cases may be in any of the sheets ${namesOf(likely)}. ` +
+      "Name one, as in `cases: { file: PATH, sheet: NAME }`.",
+  );
+}
+
+async function headOf(workbook: Workbook, sheet: Sheet): Promise<TableRow[]> {
+  const head: TableRow[] = [];
+  for await (const { line, cells } of readRows(workbook, sheet)) {
+    const length = Math.max(...cells.keys()) + 1;
+    head.push({ line, cells: Array.from({ length }, (_, column) => cells.get(column)?.text ?? "") });
+    if (head.length === headRows) break;
+  }
+  return head;
+}
+
+async function* casesOf(
+  workbook: Workbook,
+  sheet: Sheet,
+  fields: readonly string[],
+): AsyncGenerator<SourceCase> {
+  const { file } = workbook.archive;
+  const header = findHeader(await headOf(workbook, sheet), fields, file);
+  if (!header) return;
+
+  const columns = new Columns(header.cells, fields, file, header.line);
+  const indexes = columns.named.map(([index]) => index);
+  const fillMerged = mergeFiller(await readMerges(workbook, sheet), indexes);
+  // A caller that names no field may read any.
+  const needed = fields.length > 0 ? columns.used : columns.named;
+  let size = 0;
+
+  for await (const row of readRows(workbook, sheet)) {
+    const { line, cells } = row;
+    if (line <= header.line || !indexes.some((index) => cells.has(index))) continue;
+    fillMerged(row);
+
+    for (const [index, name] of needed) {
+      const problem = cells.get(index)?.problem;
+      if (problem) throw faultAt(file, line, `the cell under ${JSON.stringify(name)} ${problem}`);
+    }
+
+    const record: string[] = [];
+    for (const index of indexes) record[index] = cells.get(index)?.text ?? "";
+    // One shared string may fill any number of cells.
+    size += record.reduce((sum, text) => sum + text.length, 0);
+    if (size > limits.sheet)
+      throw faultAt(
+        file,
+        line,
+        `the text passes the limit of ${limits.sheet / 1e6} MB here. Split the sheet.`,
+      );
+    yield columns.caseOf(record, line);
+  }
+}
