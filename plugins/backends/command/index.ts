@@ -20,6 +20,17 @@ import {
   variablesOf,
 } from "../transport/index.ts";
 import { runProgram } from "./program.ts";
+import { script } from "./script.ts";
+
+export {
+  callJavaScript,
+  callPython,
+  compile,
+  type FunctionSource,
+  functionSchema,
+  requireModule,
+} from "./functions.ts";
+export { providerReply } from "./script.ts";
 
 const format = z.enum(["text", "json"]).default("text");
 
@@ -110,4 +121,4 @@ function parseReply(printed: string): ModelReply {
   );
 }
 
-export default definePlugin({ backends: { command } });
+export default definePlugin({ backends: { command, script } });

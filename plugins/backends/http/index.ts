@@ -6,10 +6,18 @@ import {
   type Json,
   type JsonObject,
   type ModelReply,
+  messageOf,
   renderTemplate,
   textOf,
   type Usage,
 } from "../../../core/index.ts";
+import {
+  callJavaScript,
+  compile,
+  type FunctionSource,
+  providerReply,
+  requireModule,
+} from "../command/index.ts";
 import {
   accessHeaders,
   accessVariables,
@@ -17,6 +25,7 @@ import {
   errorIn,
   fieldsRead,
   type HttpRequest,
+  isObject,
   needsMoreThanText,
   openClient,
   parseJson,
@@ -33,8 +42,12 @@ const http = defineBackend({
   reads: ({ url, headers, body }) => fieldsRead(stringsIn([url, headers, body ?? null])),
   label: ({ url }) => url.replace(/^https?:\/\/|\?.*/gis, ""),
   limitKey: (options) => JSON.stringify([options.url, accessVariables(options)]),
+  check: ({ transform }, { directory }) =>
+    typeof transform === "object"
+      ? requireModule(transform.module, directory)
+      : transform && compile(transform, []),
 
-  open(options) {
+  open(options, { directory }) {
     const send = openClient();
 
     return {
@@ -44,7 +57,8 @@ const http = defineBackend({
         }
 
         const reply = await send({ ...requestOf(options, variablesOf(request, call)), signal: call.signal });
-        return replyOf(await reply.text(), options);
+        const text = await reply.text();
+        return options.transform ? transformed(text, options.transform, directory) : replyOf(text, options);
       },
     };
   },
@@ -90,6 +104,17 @@ function replyOf(text: string, { output, usage: paths }: Options): ModelReply {
   );
   const known = usage.input !== undefined && usage.output !== undefined;
   return { content: textOf(answer), ...(known && { usage: usage as Usage }) };
+}
+
+async function transformed(text: string, transform: FunctionSource, directory: string): Promise<ModelReply> {
+  const given = { json: parseJson(text) ?? null, text };
+  const result = (await callJavaScript(transform, given, directory).catch((error) => {
+    throw new BackendError("rejected", `transform: ${messageOf(error)}, on the reply ${quote(text)}`);
+  })) as Json;
+
+  return providerReply(
+    isObject(result) && ("output" in result || "error" in result) ? result : { output: result },
+  );
 }
 
 export default definePlugin({ backends: { http } });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { secret } from "../../../core/index.ts";
+import { functionSchema } from "../command/index.ts";
 import { accessOptions, endpointSchema } from "../transport/index.ts";
 
 const path = z.string().min(1);
@@ -28,10 +29,15 @@ export const optionsSchema = z
       .optional()
       .describe("Its strings are templates. By default { prompt, system, messages }"),
     output: path.optional().describe("The answer's dotted path in a JSON reply. By default, the whole text"),
+    transform: functionSchema.optional().describe("JavaScript that finds the answer in `json` or `text`"),
     usage: z
       .strictObject({ input: path, output: path, cachedInput: path.optional(), reasoning: path.optional() })
       .optional()
       .describe("The dotted paths of the token counts"),
+  })
+  .refine(({ transform, output, usage }) => !transform || !(output || usage), {
+    path: ["transform"],
+    message: "it takes the place of output and usage. Keep one of them",
   })
   .superRefine(({ method, headers, body }, context) => {
     const refuse = (message: string): void => context.addIssue({ code: "custom", path: ["body"], message });

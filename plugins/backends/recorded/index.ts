@@ -31,4 +31,11 @@ const recorded = defineBackend({
   }),
 });
 
-export default definePlugin({ backends: { recorded } });
+/** Answers with the prompt, to try templates and scorers with no model. */
+const echo = defineBackend({
+  standIn: "echo",
+  concurrency: 64,
+  open: () => ({ generate: ({ messages }) => ({ content: messages.at(-1)?.content ?? "" }) }),
+});
+
+export default definePlugin({ backends: { recorded, echo } });

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { definePlugin, defineScorer, excerpt, messageOf, textOf } from "../../../core/index.ts";
 import { orJsonText, unfenced } from "../checks/index.ts";
 import { difference, parseExactly } from "./difference.ts";
+import { objectsIn } from "./embedded.ts";
 import { compileSchema, violation } from "./schema.ts";
 
 const schemaOption = orJsonText(z.looseObject({})).transform((schema, context) => {
@@ -29,16 +30,23 @@ function syntaxFault(text: string): string | undefined {
   }
 }
 
+const where = z
+  .enum(["bare", "fenced", "anywhere"])
+  .default("fenced")
+  .describe("The JSON is the whole output, may be in one code fence, or is any object within the output");
+
 const json = defineScorer({
-  options: z.object({ schema: schemaOption.optional(), value: valueOption.optional() }),
-  score({ output }, { schema, value }) {
-    const text = unfenced(output);
-    const fault =
+  options: z.object({ schema: schemaOption.optional(), value: valueOption.optional(), where }),
+  score({ output }, { schema, value, where }) {
+    const faultIn = (text: string): string | undefined =>
       syntaxFault(text) ??
       (schema && violation(schema, JSON.parse(text))) ??
       (value === undefined ? undefined : difference(value, parseExactly(text)));
 
-    return fault ? { pass: false, reason: excerpt(fault, 240) } : { pass: true, reason: "the JSON is valid" };
+    const texts = where === "anywhere" ? objectsIn(output) : [where === "bare" ? output : unfenced(output)];
+    const faults = texts.map(faultIn);
+    if (faults.includes(undefined)) return { pass: true, reason: "the JSON is valid" };
+    return { pass: false, reason: excerpt(faults[0] ?? "holds no JSON object", 240) };
   },
 });
 

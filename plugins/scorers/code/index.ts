@@ -1,0 +1,97 @@
+import { z } from "zod";
+import {
+  definePlugin,
+  defineScorer,
+  excerpt,
+  type Json,
+  ref,
+  type Score,
+  type ScoreContext,
+  textOf,
+} from "../../../core/index.ts";
+import {
+  callJavaScript,
+  callPython,
+  compile,
+  type FunctionSource,
+  functionSchema,
+  requireModule,
+} from "../../backends/command/index.ts";
+import { parseJson } from "../../backends/transport/index.ts";
+import { numeric } from "../checks/index.ts";
+
+const calling = z.object({
+  function: functionSchema,
+  parse: z.boolean().default(false).describe("Give an output that is a JSON object or list as one"),
+  config: z.record(z.string(), z.json()).optional().describe("Given to the function as context.config"),
+});
+
+const options = calling.extend({ threshold: numeric(z.number()).optional() });
+
+function argumentsOf(
+  trial: ScoreContext,
+  { parse, config }: z.infer<typeof calling>,
+): Record<string, unknown> {
+  const parsed = parse ? parseJson(trial.output) : undefined;
+  // A copy, so that one function cannot change what the next one sees.
+  const context = structuredClone({ vars: trial.case.values, prompt: trial.prompt, config });
+  return { output: parsed && typeof parsed === "object" ? parsed : trial.output, context };
+}
+
+const verdict = z.object({ pass: z.boolean(), score: z.number().optional(), reason: z.string().optional() });
+
+function scoreOf(result: unknown, threshold: number | undefined): Score {
+  const shown = excerpt(JSON.stringify(result) ?? "nothing", 120);
+  const reason = `the function gave ${shown}`;
+  if (typeof result === "boolean") return { pass: result, reason };
+  if (typeof result === "number" && Number.isFinite(result)) {
+    return { pass: threshold === undefined ? result > 0 : result >= threshold, value: result, reason };
+  }
+
+  const given = verdict.safeParse(result).data;
+  if (!given) throw new Error(`${reason}, and must give a boolean, a number or { pass, score, reason }`);
+  const reaches = threshold === undefined || given.score === undefined || given.score >= threshold;
+  return { pass: given.pass && reaches, value: given.score, reason: given.reason || reason };
+}
+
+function checkJavaScript(given: { function: FunctionSource }, { directory }: { directory: string }): unknown {
+  const source = given.function;
+  return typeof source === "string"
+    ? compile(source, ["output", "context", "require"])
+    : requireModule(source.module, directory);
+}
+
+const javascript = defineScorer<z.infer<typeof options>>({
+  options,
+  check: checkJavaScript,
+  score: async (trial, given) =>
+    scoreOf(
+      await callJavaScript(given.function, argumentsOf(trial, given), trial.directory),
+      given.threshold,
+    ),
+});
+
+const python = defineScorer({
+  options,
+  check: ({ function: source }, { directory }) =>
+    typeof source === "string" || requireModule(source.module, directory),
+  async score(trial, given) {
+    const source = given.function;
+    const named = typeof source === "string" ? source : { ...source, name: source.name ?? "get_assert" };
+    return scoreOf(await callPython(named, argumentsOf(trial, given), trial), given.threshold);
+  },
+});
+
+const transforming = calling.extend({ scorer: ref("scorers") });
+
+const transform = defineScorer<z.infer<typeof transforming>>({
+  options: transforming,
+  check: checkJavaScript,
+  async score(trial, given) {
+    const result = await callJavaScript(given.function, argumentsOf(trial, given), trial.directory);
+    if (result === undefined || result === null) throw new Error("the function gave nothing to grade");
+    return trial.score(given.scorer, { output: textOf(result as Json) });
+  },
+});
+
+export default definePlugin({ scorers: { javascript, python, transform } });
