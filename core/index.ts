@@ -9,6 +9,8 @@ export * from "./plugin/model.ts";
 export { type Entry, Ref, ref, Secret, secret } from "./plugin/ref.ts";
 export type * from "./plugin/workspace.ts";
 export { type Amount, Budget, BudgetError } from "./run/budget.ts";
+export { mapStrings, pathText } from "./json.ts";
+export { withoutBlanks } from "./plugin/bind.ts";
 export { faultAt } from "./suite/cases/fault.ts";
 export { foldName, spellingsOf } from "./suite/cases/names.ts";
 export { readCases } from "./suite/cases/read.ts";
@@ -17,6 +19,7 @@ export { fieldAt, renderTemplate, templateFields, textOf } from "./suite/templat
 
 // Running suites
 export { type EvaluateOptions, evaluate } from "./run/evaluate.ts";
+export { type ImportedRun, type ImportedTrial, recordImported } from "./run/imported.ts";
 export type { Result } from "./run/result.ts";
 export { type RescoreOptions, rescore, resume } from "./run/resume.ts";
 export { Masker } from "./run/secrets.ts";

@@ -1,6 +1,9 @@
 import type { Catalogue, PluginLoader } from "../core/index.ts";
 
 const checks: PluginLoader = () => import("./scorers/checks/index.ts");
+const code: PluginLoader = () => import("./scorers/code/index.ts");
+const recorded: PluginLoader = () => import("./backends/recorded/index.ts");
+const command: PluginLoader = () => import("./backends/command/index.ts");
 const documents: PluginLoader = () => import("./surfaces/documents/index.ts");
 const init: PluginLoader = () => import("./surfaces/init/index.ts");
 const local: PluginLoader = () => import("./backends/local/index.ts");
@@ -43,8 +46,10 @@ export const catalogue: Catalogue = {
   backends: {
     "openai-compatible": () => import("./backends/openai-compatible/index.ts"),
     local,
-    recorded: () => import("./backends/recorded/index.ts"),
-    command: () => import("./backends/command/index.ts"),
+    recorded,
+    echo: recorded,
+    command,
+    script: command,
     none: external,
     openai: hosted,
     anthropic: hosted,
@@ -92,6 +97,14 @@ export const catalogue: Catalogue = {
     not: checks,
     any: checks,
     all: checks,
+    weighted: checks,
+    "per-case": checks,
+    "starts-with": checks,
+    levenshtein: checks,
+    words: checks,
+    javascript: code,
+    python: code,
+    transform: code,
     json: () => import("./scorers/json/index.ts"),
     judge: () => import("./scorers/judge/index.ts"),
     similar: () => import("./scorers/similar/index.ts"),

@@ -41,7 +41,7 @@ export function present({ folder, report, summary }: Result, json = false): void
     process.stdout.write(`\n${summary.trim()}\n\nReport: ${printable(shortPath(runFiles(folder).page))}\n`);
 
   if (json && report.stopped) process.stderr.write(`The run stopped: ${printable(report.stopped)}\n`);
-  if (report.status === "incomplete") {
+  if (report.status === "incomplete" && !report.cells[0]?.standIn?.startsWith("imported")) {
     process.stderr.write(`To finish the run: probe eval --resume ${printable(shortPath(folder))}\n`);
   }
   process.exitCode = exitCodeOf(report);

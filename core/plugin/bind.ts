@@ -25,8 +25,8 @@ const backendKeys = ["label", ...settingKeys];
 /** A suite's entry with no template in it is the same for every case, so it is parsed once. */
 const constants = new WeakMap<Entry, { registry: Registry; bound: Bound<Configured> }>();
 
-/** A backend is opened once for all cases, so nothing under it is rendered for one. */
-const isLiteral = (key: string): boolean => /^(use|label|backend)$|Backend$/.test(key);
+/** A backend is opened once for all cases, so nothing under it is rendered for one. Nor is a function's code. */
+const isLiteral = (key: string): boolean => /^(use|label|backend|function)$|Backend$/.test(key);
 
 /** The case fields that an entry's templates mention. */
 export function entryFields(entry: Entry): string[] {

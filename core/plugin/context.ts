@@ -139,5 +139,5 @@ export interface ScoreContext extends ToolContext {
   usage?: Usage;
   cost?: number;
   /** Runs another scorer, named in the plugin's options with `ref("scorers")`. Its errors pass through. */
-  score(scorer: Ref<"scorers">): Promise<Score>;
+  score(scorer: Ref<"scorers">, changed?: { output: string }): Promise<Score>;
 }

@@ -12,6 +12,8 @@ export interface Manifest {
   id: string;
   createdAt: string;
   seed: number;
+  /** Set when the results were made elsewhere: by what, and the digest of each file that held them. */
+  imported?: { from: string; files: { name: string; digest: string }[] };
   suite: Suite;
   /** The variables whose values were in the suite, and stand there as `[secret:NAME]`. */
   masked?: string[];

@@ -123,7 +123,7 @@ export class Tally {
     this.attempts[index] = entry.attempt;
     this.#gradable[index] = entry.broke ? 0 : 1;
     this.outputOffsets[index] = offset;
-    this.latencyMs[index] = entry.broke ? NaN : entry.latencyMs;
+    this.latencyMs[index] = entry.broke ? NaN : (entry.latencyMs ?? NaN);
     this.cost[index] = entry.cost ?? NaN;
     this.tokens[index] = entry.usage ? entry.usage.input + entry.usage.output : NaN;
 

@@ -38,12 +38,8 @@ export async function createRun(
 ): Promise<{ run: Run; unlock(): void }> {
   const { suite } = preflight.loaded;
   const { concurrency, cache, untilDecided } = options;
-  const createdAt = new Date().toISOString();
-  const stamp = createdAt.replace(/[-:]|\..*/g, "").replace("T", "-");
-  const id = `${stamp}-${suite.name.replace(/[^\w-]+/g, "-").slice(0, 40)}-${randomBytes(2).toString("hex")}`;
-  const folder = resolve(options.out ?? join(".probe", "runs", id));
+  const { id, createdAt, folder } = placeRun(suite.name, options.out);
   const files = runFiles(folder);
-  refuseToOverwrite(folder);
 
   const git = gitState(suite.directory);
   const made = mkdirSync(folder, { recursive: true });
@@ -70,13 +66,27 @@ export async function createRun(
     renameSync(draft, files.cases);
     writeFileSync(files.trials, "");
     writeAtomically(files.manifest, text);
-    if (!options.out) writeFileSync(join(dirname(folder), ".gitignore"), "*\n");
+    if (!options.out) hideFromGit(folder);
     return { run: new Run(folder, JSON.parse(text), sha256(text), index), unlock };
   } catch (error) {
     unlock();
     for (const path of made ? [folder] : [draft, files.lock]) rmSync(path, { recursive: true, force: true });
     throw error;
   }
+}
+
+/** Names a new run and its folder, which must hold no run yet. */
+export function placeRun(name: string, out?: string): { id: string; createdAt: string; folder: string } {
+  const createdAt = new Date().toISOString();
+  const stamp = createdAt.replace(/[-:]|\..*/g, "").replace("T", "-");
+  const id = `${stamp}-${name.replace(/[^\w-]+/g, "-").slice(0, 40)}-${randomBytes(2).toString("hex")}`;
+  const folder = resolve(out ?? join(".probe", "runs", id));
+  refuseToOverwrite(folder);
+  return { id, createdAt, folder };
+}
+
+export function hideFromGit(folder: string): void {
+  writeFileSync(join(dirname(folder), ".gitignore"), "*\n");
 }
 
 function refuseToOverwrite(folder: string): void {

@@ -31,10 +31,17 @@ export function resume(folder: string, options: SittingOptions & ReportOptions =
       return writeReports(run, await Registry.open(), options);
     }
 
+    if (manifest.imported) {
+      throw new InputError(
+        `${folder} was imported from ${manifest.imported.from}, so Probe cannot run its trials. ` +
+          "Finish them there and import again, or grade its outputs with probe rescore.",
+      );
+    }
+
     const suite = { ...began, limits: (await limitsNow(began.file)) ?? began.limits };
     const registry = await Registry.open(suite.plugins);
-    // One case is enough to learn the backends and secrets of a suite that has been checked before.
-    const check = await checkStored(run, suite, registry, 1);
+    // Any case may name a judge, and so a backend and its secret, in scorers of its own.
+    const check = await checkStored(run, suite, registry);
     requirePrices(check.backends.values(), capsOf(options, tally.caps));
 
     const { concurrency = manifest.settings.concurrency, cache = manifest.settings.cache } = options;
@@ -54,23 +61,18 @@ export function rescore(folder: string, options: RescoreOptions = {}): Promise<R
     const input = options.suite ?? (began.file && existsSync(began.file) ? began.file : undefined);
     const loaded =
       input === undefined ? undefined : await loadSuite(input as SuiteInput, { scoringOnly: true });
+    if (run.manifest.imported) requireRegradable(run, loaded !== undefined);
     if (!loaded)
       options.onProgress?.({
         type: "notice",
         text: "There is no suite file, so the run's own scorers are used.",
       });
-    await requireSameCases(run.manifest.cases, began, loaded?.cases);
+    if (!run.manifest.imported) await requireSameCases(run.manifest.cases, began, loaded?.cases);
 
     // With no cells to check, the keys of the backends that gave the outputs are not needed.
     const { scoring, limits, plugins } = loaded?.suite ?? began;
     const registry = loaded?.registry ?? (await Registry.open(plugins));
-    const check = await checkStored(
-      run,
-      { ...began, scoring, cells: [] },
-      registry,
-      Infinity,
-      loaded?.source,
-    );
+    const check = await checkStored(run, { ...began, scoring, cells: [] }, registry, loaded?.source);
     requirePrices(check.backends.values(), capsOf(options, run.tally.caps));
 
     const keys = (): string[] => run.cases.ids.map((_, position) => caseKey(run.caseAt(position)));
@@ -83,6 +85,14 @@ export function rescore(folder: string, options: RescoreOptions = {}): Promise<R
     await new Sitting({ run, suite, registry, check, rescore: true }, { ...options, concurrency }).run();
     return writeReports(run, registry);
   });
+}
+
+/** The scorers of an imported run stayed with the program that made it, as its outputs may have. */
+function requireRegradable({ folder, tally }: Run, hasSuite: boolean): void {
+  const imported = `${shortPath(folder)} was imported`;
+  if (!tally.attempts.some((_, index) => tally.gradable(index)))
+    throw new InputError(`${imported} without its outputs, so there is nothing to grade`);
+  if (!hasSuite) throw new InputError(`${imported}, so it has no suite. Name one with --suite FILE.`);
 }
 
 /** Holds the run's lock, and gives the work its suite as the record now has it. */
@@ -117,14 +127,13 @@ async function checkStored(
   run: Run,
   suite: Suite,
   registry: Registry,
-  count: number,
   source?: SuiteSource,
 ): Promise<SuiteCheck> {
   const check = await SuiteCheck.open(suite, registry).catch((error) =>
     Promise.reject(locate(error, source)),
   );
   const read = caseFor(run, check.fields);
-  for (let position = 0; position < Math.min(count, run.tally.cases); position++) {
+  for (let position = 0; position < run.tally.cases; position++) {
     const place = `${shortPath(runFiles(run.folder).cases)}:${position + 1}`;
     await checkCase(check, { stored: read(position), place }, source);
   }

@@ -197,22 +197,27 @@ export class TrialRunner {
     const workspace = new TrialWorkspace(phase, this.#registry, this.#setup.suite.workspace);
     const scores: NamedScore[] = [];
 
-    const score = async (entry: Entry, values?: JsonObject): Promise<Score> => {
+    const score = async (entry: Entry, values?: JsonObject, given = trial): Promise<Score> => {
       const { definition, options } = await bind(this.#registry, "scorers", entry, values);
-      return returned(scoreSchema, await definition.score(trial, options), "{ pass: true or false }");
+      return returned(scoreSchema, await definition.score(given, options), "{ pass: true or false }");
     };
-    const trial: ScoreContext = this.#context(phase, workspace, {
-      output: output.output,
-      marks: output.marks,
-      data: output.data,
-      changes: output.changes,
-      events: output.events,
-      latencyMs: output.latencyMs,
-      usage: output.usage,
-      cost: output.cost,
-      prompt,
-      score: ({ entry }) => score(entry),
-    } satisfies Omit<ScoreContext, keyof ToolContext>);
+    const contextFor = (text: string): ScoreContext => {
+      const context: ScoreContext = this.#context(phase, workspace, {
+        output: text,
+        marks: output.marks,
+        data: output.data,
+        changes: output.changes,
+        events: output.events,
+        latencyMs: output.latencyMs,
+        usage: output.usage,
+        cost: output.cost,
+        prompt,
+        score: ({ entry }, changed) =>
+          score(entry, undefined, changed ? contextFor(changed.output) : context),
+      } satisfies Omit<ScoreContext, keyof ToolContext>);
+      return context;
+    };
+    const trial = contextFor(output.output);
     const scoreAll = async (): Promise<void> => {
       for (const entry of scoring.scorers) {
         scores.push({ name: String(entry.label), ...this.#masker.data(await score(entry, job.case.values)) });

@@ -113,11 +113,15 @@ function textChoices(axis: "prompt" | "system", written: Written, directory: str
     const named = typeof item !== "string" && "label" in item;
     const fallback =
       typeof text === "string" ? `${axis} ${index + 1}` : basename(text.file, extname(text.file));
+    const { system, options } = (named ? item : {}) as { system?: string; options?: JsonObject };
+    if (system !== undefined && (written.system !== undefined || written.matrix.system))
+      throw new OptionError([...path, "system"], "the suite has a system prompt too. Keep one of them.");
     return {
       label: named ? item.label : fallback,
       named,
       path,
-      part: { [axis]: inlineFiles(text, directory, path) },
+      part: inlineFiles({ [axis]: text, ...(system && { system }) }, directory, path),
+      options: inlineFiles(options, directory, path),
     };
   });
 }
@@ -178,7 +182,7 @@ export async function expandMatrix(
       choices.map(({ part, options, path }, index) => {
         const varying = choices.length > 1 ? { ...cell.axes, [axis]: labels[index] ?? "" } : cell.axes;
         const label = Object.values(varying).join(" / ") || cell.label || (labels[index] ?? "");
-        const set = options ? { strategy: { ...cell.strategy, ...options } } : part;
+        const set = options ? { ...part, strategy: { ...cell.strategy, ...options } } : part;
         return { cell: { ...cell, ...set, label, axes: varying }, paths: { ...paths, [axis]: path } };
       }),
     );

@@ -36,6 +36,14 @@ const labelledText = z.union(
   { error: "expected text, { label, text } or { label, file }" },
 );
 
+/** A prompt that goes with a system prompt, or with options of the strategy, of its own. */
+const pairedPrompt = z.strictObject({
+  label: z.string(),
+  text,
+  system: text.optional(),
+  options: z.record(z.string(), z.json()).optional(),
+});
+
 /** A list, where a single value stands for a list of one. */
 function list<Item extends z.ZodType>(item: Item) {
   return z.preprocess(
@@ -73,7 +81,11 @@ export const suiteSchema = z.strictObject({
       backend: list(entryOf("backends")).optional(),
       strategy: list(entryOf("strategies")).optional(),
       persona: list(entryOf("personas")).optional(),
-      prompt: list(labelledText).optional(),
+      prompt: list(
+        z.union([labelledText, pairedPrompt], {
+          error: "expected text, { label, text, system, options } or { label, file }",
+        }),
+      ).optional(),
       system: list(labelledText).optional(),
       options: z
         .record(z.string(), list(z.json()))

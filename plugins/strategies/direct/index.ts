@@ -13,6 +13,10 @@ import {
 import { readImage } from "./images.ts";
 
 const options = z.object({
+  history: z
+    .array(z.strictObject({ role: z.enum(["user", "assistant"]), content: z.string() }))
+    .default([])
+    .describe("Messages that come before the prompt, such as examples"),
   turns: z.array(z.string().min(1)).default([]).describe("What the user says after the prompt, a turn each"),
   turnsField: z.string().min(1).optional().describe("A case field that lists further turns"),
   images: z.array(z.string().trim()).default([]).describe("Paths or data URLs, sent with the prompt"),
@@ -38,10 +42,10 @@ function turnsOf(trial: TrialContext, field: string | undefined): string[] {
 
 async function run(
   trial: TrialContext,
-  { turns, turnsField, images: sources, tools, maxToolRounds }: Options,
+  { history, turns, turnsField, images: sources, tools, maxToolRounds }: Options,
 ): Promise<StrategyResult> {
   const toolbox = tools.length > 0 ? await trial.toolbox(tools) : undefined;
-  const conversation: Message[] = [];
+  const conversation: Message[] = [...history];
   const replies: string[] = [];
   const images = await Promise.all(
     sources.filter(Boolean).map((source) => readImage(source, trial.directory)),

@@ -33,7 +33,7 @@ export function tellingRepeat(grid: OutcomeGrid, cell: number, position: number,
 
 function Result({ trial: { output, data, diff, problem, scores, figures } }: { trial: TrialDetail }): VNode {
   const facts = [
-    figures && duration(figures.latencyMs),
+    typeof figures?.latencyMs === "number" && duration(figures.latencyMs),
     figures?.usage && `${countText(figures.usage.input + figures.usage.output)} tokens`,
     figures?.cost !== undefined && dollars(figures.cost),
   ];
