@@ -123,6 +123,8 @@ export const catalogue: Catalogue = {
   },
 
   readers: {
+    xlsx: () => import("./readers/xlsx/index.ts"),
+    parquet: () => import("./readers/parquet/index.ts"),
     csv: table,
     tsv: table,
     json,
