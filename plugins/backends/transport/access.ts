@@ -54,6 +54,10 @@ export function accessVariables({ apiKeyEnv, headersEnv }: Access): string[] {
   return [apiKeyEnv ?? [], Object.values(headersEnv)].flat().map(({ variable }) => variable);
 }
 
+export function isLoopback({ hostname }: URL): boolean {
+  return /^((.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/.test(hostname);
+}
+
 /** An HTTP address with no credential in it. `remedy` names the options that should carry one, if any. */
 export function endpointSchema(remedy?: string): z.ZodType<string> {
   return z.string().superRefine((address, context) => {

@@ -3,43 +3,50 @@ import type * as undici from "undici";
 import request from "undici/lib/api/api-request.js";
 import Agent from "undici/lib/dispatcher/agent.js";
 import EnvHttpProxyAgent from "undici/lib/dispatcher/env-http-proxy-agent.js";
+import { isLoopback } from "./access.ts";
 
 export type Dispatch = (
   url: URL,
   options: Pick<undici.Dispatcher.RequestOptions, "method" | "headers" | "body" | "signal">,
 ) => Promise<undici.Dispatcher.ResponseData<unknown>>;
 
-const loopback = /^((.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
+export interface DispatchLimits {
+  /** The longest wait for the headers, or for more of the body. By default only the caller's signal ends it. */
+  silenceMs?: number;
+  /** The largest body, as it is on the wire. */
+  bytes?: number;
+}
 
 /** undici's `request` on connections that are kept alive, through the environment's proxy where it has one. */
-export function openDispatch(): Dispatch {
-  const direct = new Agent();
+export function openDispatch({ silenceMs = 0, bytes }: DispatchLimits = {}): Dispatch {
+  const settings = { maxResponseSize: bytes };
+  const direct = new Agent(settings);
   let remote: undici.Dispatcher | undefined;
 
-  function agentFor({ hostname }: URL): undici.Dispatcher {
-    if (loopback.test(hostname)) return direct;
-    remote ??= proxyAgent() ?? direct;
+  function agentFor(url: URL): undici.Dispatcher {
+    if (isLoopback(url)) return direct;
+    remote ??= proxyAgent(settings) ?? direct;
     return remote;
   }
 
-  // The caller's signal is the only time-out. By default undici gives up after 300 s of silence.
+  // Left to itself, undici gives up after 300 s of silence.
   return (url, options) =>
     request.call(agentFor(url), {
       origin: url.origin,
       path: url.pathname + url.search,
-      headersTimeout: 0,
-      bodyTimeout: 0,
+      headersTimeout: silenceMs,
+      bodyTimeout: silenceMs,
       ...options,
     });
 }
 
-function proxyAgent(): undici.Dispatcher | undefined {
+function proxyAgent(settings: undici.Agent.Options): undici.Dispatcher | undefined {
   const httpProxy = proxyAddress("http_proxy");
   const httpsProxy = proxyAddress("https_proxy");
   if (!httpProxy && !httpsProxy) return undefined;
 
   // Plain HTTP is forwarded and not tunnelled, as curl does it: many proxies allow CONNECT to port 443 only.
-  return new EnvHttpProxyAgent({ httpProxy, httpsProxy, proxyTunnel: false });
+  return new EnvHttpProxyAgent({ ...settings, httpProxy, httpsProxy, proxyTunnel: false });
 }
 
 function proxyAddress(variable: string): string {

@@ -13,6 +13,9 @@ export interface Failure {
 export class ServerError extends BackendError {
   /** The error's own type and code. */
   codes = "";
+  status: number | undefined;
+  /** The start of what the server said. */
+  quoted = "";
 }
 
 const anyOf = (...phrases: string[]): RegExp => new RegExp(phrases.join("|"), "i");
@@ -87,8 +90,13 @@ export function classifyFailure({ status, headers = {}, body }: Failure): Server
 
   const source = status === undefined ? "the server sent an error" : `HTTP ${status}`;
   const hint = status === 404 ? " (check the address and the model's name)" : "";
-  const message = `${source}: ${quote(said || textOf(error))}${hint}`;
-  return Object.assign(new ServerError(fault, message, retryAfterMs(headers, words)), { codes });
+  const quoted = quote(said || textOf(error));
+  const message = `${source}: ${quoted}${hint}`;
+  return Object.assign(new ServerError(fault, message, retryAfterMs(headers, words)), {
+    codes,
+    status,
+    quoted,
+  });
 }
 
 function faultOf(status: number | undefined, words: string, shouldRetry: string | undefined): BackendFault {

@@ -1,7 +1,7 @@
 import { pipeline, type Readable, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { BackendError, codeOf, messageOf } from "../../../core/index.ts";
-import type { Dispatch } from "./dispatch.ts";
+import type { Dispatch, DispatchLimits } from "./dispatch.ts";
 import { classifyFailure } from "./failure.ts";
 
 /** The most that a backend reads of one reply, after decompression. */
@@ -29,12 +29,17 @@ export type Send = (request: HttpRequest) => Promise<HttpReply>;
 
 const mostRedirects = 5;
 
+/** For a caller that reads statuses and follows redirects itself. */
+export async function loadDispatch(limits?: DispatchLimits): Promise<Dispatch> {
+  return (await import("./dispatch.ts")).openDispatch(limits);
+}
+
 export function openClient(): Send {
   let opened: Promise<Dispatch> | undefined;
 
   return async ({ url: address, method, headers: sent, body, signal }) => {
     // Loaded on first use, since the coordinator reads a backend's options but makes no call.
-    opened ??= import("./dispatch.ts").then(({ openDispatch }) => openDispatch());
+    opened ??= loadDispatch();
     const dispatch = await opened;
     let url = new URL(address);
 
@@ -60,7 +65,7 @@ export function openClient(): Send {
       const keepsRequest = status === 307 || status === 308 || method === "GET";
       if (target.origin !== url.origin || !keepsRequest || redirects === mostRedirects) {
         const where = target.origin + target.pathname;
-        const remedy = "if that is the right address, put it in the suite";
+        const remedy = "if that is the right address, give it in place of this one";
         throw new BackendError(
           "rejected",
           `HTTP ${status}: a redirect to ${where} was not followed; ${remedy}`,

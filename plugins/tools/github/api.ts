@@ -1,5 +1,4 @@
 import { setTimeout } from "node:timers/promises";
-import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from "undici";
 import {
   codeOf,
   excerpt,
@@ -10,7 +9,7 @@ import {
   ProbeError,
   version,
 } from "../../../core/index.ts";
-import { isObject, parseJson } from "../../backends/transport/index.ts";
+import { type Dispatch, isObject, loadDispatch, parseJson } from "../../backends/transport/index.ts";
 import { findToken, type Token } from "./token.ts";
 import { type Reply, type Wait, waitAfter } from "./waits.ts";
 
@@ -38,7 +37,7 @@ export class Api {
   /** The web site that the API belongs to, going by GitHub's naming. */
   readonly site: string;
   readonly #options: ApiOptions;
-  readonly #dispatcher: Dispatcher;
+  #dispatch: Dispatch | undefined;
   #token: Promise<Token | undefined> | undefined;
   #waited = 0;
 
@@ -51,10 +50,6 @@ export class Api {
     this.base = new URL(address.endsWith("/") ? address : `${address}/`);
     this.site = this.base.host.replace(/^api\./, "");
     this.#options = options;
-
-    const settings = { maxResponseSize: limits.pageBytes };
-    this.#dispatcher =
-      this.base.protocol === "https:" ? new EnvHttpProxyAgent(settings) : new Agent(settings);
   }
 
   async get(url: URL, redirects = 0): Promise<Page> {
@@ -74,10 +69,6 @@ export class Api {
     if (reply.status >= 400 || !location) throw await this.#refusal(url, reply);
     if (redirects === limits.redirects) throw cannotFetch(`${url.pathname} redirects without end.`);
     return this.get(new URL(location, url), redirects + 1);
-  }
-
-  close(): Promise<void> {
-    return this.#dispatcher.destroy();
   }
 
   async #sendUntilAnswered(url: URL): Promise<Reply> {
@@ -103,11 +94,10 @@ export class Api {
     const token = await this.#token;
     if (token) Masker.add("GITHUB_TOKEN", token.value);
 
-    const { statusCode, headers, body } = await request(url, {
-      dispatcher: this.#dispatcher,
+    this.#dispatch ??= await loadDispatch({ silenceMs: limits.silenceMs, bytes: limits.pageBytes });
+    const { statusCode, headers, body } = await this.#dispatch(url, {
+      method: "GET",
       signal: this.#options.signal,
-      headersTimeout: limits.silenceMs,
-      bodyTimeout: limits.silenceMs,
       headers: {
         accept: "application/vnd.github+json",
         "user-agent": `probe/${version}`,

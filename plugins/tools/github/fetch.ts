@@ -24,24 +24,20 @@ const mostReads = 3;
 
 export async function fetchThread(address: IssueAddress, options: ApiOptions): Promise<Thread> {
   const api = new Api(options);
-  try {
-    if (address.host !== undefined && address.host !== "github.com" && address.host !== api.site) {
-      throw wrongSite(api, address.host);
-    }
+  if (address.host !== undefined && address.host !== "github.com" && address.host !== api.site) {
+    throw wrongSite(api, address.host);
+  }
 
-    // A comment deleted between two pages shifts another out of sight, so a thread that does not add up is read again.
-    for (let reads = 1; ; reads++) {
-      const thread = await readOnce(api, address);
-      const { comments, comment_count_from_metadata: count } = thread;
-      if (comments.length === count) return thread;
+  // A comment deleted between two pages shifts another out of sight, so a thread that does not add up is read again.
+  for (let reads = 1; ; reads++) {
+    const thread = await readOnce(api, address);
+    const { comments, comment_count_from_metadata: count } = thread;
+    if (comments.length === count) return thread;
 
-      if (reads === mostReads) {
-        const counts = `counts ${count} comments but lists ${comments.length}`;
-        throw cannotFetch(`${thread.issue_url} ${counts}, in ${reads} reads. Try again when it is quieter.`);
-      }
+    if (reads === mostReads) {
+      const counts = `counts ${count} comments but lists ${comments.length}`;
+      throw cannotFetch(`${thread.issue_url} ${counts}, in ${reads} reads. Try again when it is quieter.`);
     }
-  } finally {
-    await api.close();
   }
 }
 
