@@ -16,12 +16,11 @@ import {
 import { defaultOutputDir, type RunFlags, runPlan, showRoute } from "./present.ts";
 import { routes, triggerId } from "./trigger.ts";
 
-interface AnalyzeFlags extends RunFlags {
+export interface AnalysisRequest {
   issueUrl?: string;
   threadFile?: string;
   query: string;
   strategy: "auto" | "direct" | "rlm";
-  dryRun?: boolean;
   triggerPolicy?: string;
   contextTokens?: number;
   maxIterations: number;
@@ -57,7 +56,7 @@ export function addRlmCommands(rlm: Command): void {
       wholeNumber("--max-seconds", 1, longestSeconds),
       900,
     )
-    .action((flags: AnalyzeFlags) =>
+    .action((flags: AnalysisRequest & RunFlags & { dryRun?: boolean }) =>
       flags.dryRun ? showRoute(planOf(flags), flags) : runPlan(planOf(flags), ".", flags),
     );
 
@@ -73,7 +72,7 @@ export function addRlmCommands(rlm: Command): void {
 }
 
 /** An analysis is a plan like any other, so its assignment.json can be run again. */
-function planOf(flags: AnalyzeFlags): Plan {
+export function planOf(flags: AnalysisRequest): Plan {
   const { issueUrl, threadFile, strategy } = flags;
   if (!issueUrl && !threadFile) throw new InputError("name the thread with --issue-url or --thread-file");
   const issue = issueUrl ? parseIssueAddress(issueUrl) : undefined;
