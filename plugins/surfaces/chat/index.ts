@@ -1,3 +1,25 @@
+import { type Command, Option } from "commander";
 import { definePlugin } from "../../../core/index.ts";
+import { addSetupFlags, type SetupFlags, setupOf, tell, withAdopted } from "../exec/index.ts";
+import { readSession } from "../sessions/index.ts";
+import { backendName } from "../timeline/index.ts";
+import { chat } from "./chat.ts";
 
-export default definePlugin({});
+export { attach } from "./chat.ts";
+export { Printer } from "./printer.ts";
+
+function configure(command: Command): void {
+  command.addOption(new Option("--resume <id>", "go on with a session").conflicts("cwd"));
+  addSetupFlags(command).action(async ({ resume, ...flags }: SetupFlags & { resume?: string }) => {
+    const last = resume === undefined ? undefined : (await readSession(resume)).transcript.setup;
+    const { setup, notices } = await withAdopted(await setupOf(flags, last));
+    for (const notice of notices) tell(notice);
+
+    tell(
+      `${setup.strategy.use} on ${backendName(setup.backend)}, in ${setup.directory}. /help lists the commands.`,
+    );
+    await chat(setup, resume, []);
+  });
+}
+
+export default definePlugin({ commands: { chat: { configure } } });

@@ -16,8 +16,8 @@ import { withAdopted } from "./adopted.ts";
 import { askOnTerminal, describe, display, tell } from "./display.ts";
 import { addSetupFlags, type SetupFlags, setupOf } from "./flags.ts";
 
-export { withAdopted } from "./adopted.ts";
-export { askOnTerminal, describe, tell } from "./display.ts";
+export { asWritten, withAdopted } from "./adopted.ts";
+export { describe, tell } from "./display.ts";
 export { addSetupFlags, type SetupFlags, setupOf } from "./flags.ts";
 
 interface Flags extends SetupFlags {
