@@ -162,16 +162,20 @@ export class TurnRunner {
   }
 }
 
-function suiteOf({ directory, ...setup }: TurnSetup, plugins: string[]): Suite {
-  // A trial renders these as templates, so whatever would open a tag is written as a literal.
-  const { workspace, ...parts } = mapStrings(
+/** A trial renders these as templates, so whatever would open a tag is written as a literal. */
+export function literally({ directory, ...setup }: TurnSetup): Omit<TurnSetup, "directory"> {
+  return mapStrings(
     setup,
     (text) => text.replace(/\{[{%]/g, '{{ "$&" }}'),
     (name) => /^backend$|Backend$/.test(name),
   );
+}
+
+function suiteOf(setup: TurnSetup, plugins: string[]): Suite {
+  const { workspace, ...parts } = literally(setup);
   return {
     name: "turn",
-    directory,
+    directory: setup.directory,
     cells: [{ label: "turn", axes: {}, prompt: "", ...parts }],
     workspace,
     repeats: 1,

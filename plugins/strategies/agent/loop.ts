@@ -1,6 +1,7 @@
 import { BudgetError, Ref, type StrategyResult, type Tool, type TrialContext } from "../../../core/index.ts";
 import { toolSets } from "../../tools/coding/index.ts";
 import { attachServers } from "../../tools/mcp/index.ts";
+import { turnsOf } from "../direct/index.ts";
 import { abandon, runCalls } from "./calls.ts";
 import { reminder } from "./guards.ts";
 import { LimitReached } from "./limits.ts";
@@ -13,6 +14,7 @@ import { type Equipment, Work } from "./work.ts";
 /** Works until the model answers. Returns a mark if something stopped it sooner. */
 async function loop(work: Work): Promise<string | undefined> {
   const { trial } = work;
+  const later = [...turnsOf(trial, work.options.turnsField)];
   if (trial.prompt) {
     for (const step of work.conversation.pending) abandon(work, step);
     note(trial, "prompt", trial.prompt, { images: trial.session?.images });
@@ -24,8 +26,9 @@ async function loop(work: Work): Promise<string | undefined> {
 
     if (work.conversation.isAnswered) {
       const due = reminder(work);
-      if (!due) return undefined;
-      note(trial, "reminder", due.text, { guard: due.guard });
+      if (due) note(trial, "reminder", due.text, { guard: due.guard });
+      else if (later.length > 0) note(trial, "prompt", later.shift() ?? "", {});
+      else return undefined;
     }
     await nextReply(work);
   }

@@ -16,6 +16,7 @@ const fields = z.object({
     .looseObject({})
     .optional()
     .describe("For the record: the candidates in use, and the options that they replaced"),
+  turnsField: z.string().min(1).optional().describe("A case field that lists further prompts"),
   toolSet: z.enum(Object.keys(toolSets) as (keyof typeof toolSets)[]).default("coding_bootstrap"),
   tools: z.array(ref("tools")).default([]).describe("Added to the set, or replacing its tool of that name"),
   mcpServers: mcpServers.default({}),

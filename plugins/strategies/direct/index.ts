@@ -27,7 +27,7 @@ const options = z.object({
 type Options = z.infer<typeof options>;
 
 /** A table's cell can hold a list only as JSON text. Any other text is one turn, and a blank is none. */
-function turnsOf(trial: TrialContext, field: string | undefined): string[] {
+export function turnsOf(trial: TrialContext, field: string | undefined): string[] {
   const value = field === undefined ? undefined : fieldAt(trial.case.values, field);
   if (Array.isArray(value)) return value.map(textOf);
 
