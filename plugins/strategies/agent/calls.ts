@@ -1,8 +1,9 @@
 import pLimit from "p-limit";
-import { type ApprovalRequest, excerpt, type ToolCall } from "../../../core/index.ts";
+import type { ApprovalRequest, ToolCall } from "../../../core/index.ts";
+import { decideApproval, failCall, interruption } from "./approval.ts";
 import type { Step } from "./conversation.ts";
 import { objection } from "./guards.ts";
-import { type Decision, type Notes, note } from "./notes.ts";
+import type { Decision } from "./notes.ts";
 import type { Work } from "./work.ts";
 
 const readsAtOnce = 8;
@@ -44,42 +45,14 @@ export async function runCalls(work: Work): Promise<ApprovalRequest | undefined>
 }
 
 /** Closes a call that an earlier turn left open. One that had started never runs again. */
-export function abandon(work: Work, { call, started }: Step): void {
-  const why = started
-    ? "the call was interrupted, and may or may not have taken effect. Check before you repeat it"
-    : "the call did not run, because the turn ended first";
-  fail(work, call, why);
+export function abandon({ trial }: Work, { call, started }: Step): void {
+  failCall(trial, call, started ? interruption : "the call did not run, because the turn ended first");
 }
 
-function fail({ trial }: Work, { id, name }: ToolCall, why: string): void {
-  trial.emit({ type: "tool-result", callId: id, name, content: `Error: ${why}`, isError: true });
-}
-
-/** Records whether a call may run: the decision modules speak first, then the policy, then the person. */
-async function decide(work: Work, request: ApprovalRequest): Promise<Decision> {
-  const { trial, options, equipment } = work;
-  const { call, risk } = request;
-  const record = (decision: Decision, by: Notes["approval"]["by"], why = ""): Decision => {
-    const text = `${decision} by ${by} (${risk}): ${call.name} ${excerpt(call.arguments, 200)}`;
-    note(trial, "approval", text, { call, risk, decision, by });
-    if (decision === "refused") fail(work, call, `refused: ${why}`);
-    return decision;
-  };
-
-  const objected = objection(work, request);
-  if (objected) return record("refused", "guard", objected);
-
-  const isHarmless =
-    options.approvals === "auto" && equipment.workspace?.throwaway && !equipment.unconfined.has(call.name);
-  if (risk === "read-only" || options.allow.includes(risk) || isHarmless) return record("allowed", "policy");
-  if (options.approvals === "refuse")
-    return record("refused", "policy", `${risk} calls are not allowed here`);
-
-  // Recorded before the question is put, so that the pause outlives this process.
-  record("paused", "policy");
-  const answer = await trial.session?.ask(request);
-  if (answer === undefined) return "paused";
-  return answer
-    ? record("approved", "user")
-    : record("refused", "user", "the user did not approve this call");
+function decide(work: Work, request: ApprovalRequest): Promise<Decision> {
+  const { workspace, unconfined } = work.equipment;
+  return decideApproval(work.trial, work.options, request, {
+    objection: objection(work, request),
+    confined: workspace?.throwaway && !unconfined.has(request.call.name),
+  });
 }

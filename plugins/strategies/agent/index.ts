@@ -2,7 +2,10 @@ import { definePlugin, defineStrategy } from "../../../core/index.ts";
 import { runAgent } from "./loop.ts";
 import { agentOptions } from "./options.ts";
 
-export { type Decision, type Notes, noted, pendingApproval } from "./notes.ts";
+export { type Circumstances, decideApproval, failCall, interruption } from "./approval.ts";
+export { estimateTokens, LimitReached, Limits } from "./limits.ts";
+export { type Decision, type Notes, note, noted, pendingApproval } from "./notes.ts";
+export { agentOptions } from "./options.ts";
 export {
   type HarnessProfile,
   harnessProfile,

@@ -1,5 +1,20 @@
-import { definePlugin } from "../../../core/index.ts";
+import { definePlugin, defineStrategy } from "../../../core/index.ts";
+import { meshOptions } from "./options.ts";
+
+export { meshCommands } from "./commands/table.ts";
+export type { Capability, Extension, MeshCommand } from "./contracts.ts";
+export { type MeshOptions, meshOptions } from "./options.ts";
+export { type MeshGraph, readMeshGraph } from "./state/graph.ts";
+
+export const loadMesh = (): Promise<typeof import("./run.ts")> => import("./run.ts");
 
 export default definePlugin({
-  strategies: { mesh: { run: () => Promise.reject(new Error("the mesh strategy is not built yet")) } },
+  strategies: {
+    mesh: defineStrategy({
+      options: meshOptions,
+      reads: ({ sequence }) => (sequence ? [sequence] : []),
+      preload: loadMesh,
+      run: async (trial, options) => (await loadMesh()).runMesh(trial, options),
+    }),
+  },
 });

@@ -1,0 +1,69 @@
+import { addAbortListener } from "node:events";
+import { canonicalJson, type Json, type JsonObject, messageOf } from "../../../../core/index.ts";
+import type { Effect, Reader } from "../contracts.ts";
+import type { Mesh } from "../mesh.ts";
+import { verifierPool } from "../pools.ts";
+import type { Agent } from "../state/roster.ts";
+
+/** An intent that can be voted on, with its parsed parameters. */
+export interface Matter {
+  capability: Reader | Effect;
+  params: JsonObject;
+}
+
+/** What an agent read or proposes. That it cannot be done is an answer too, and agents can agree on it. */
+export type Answer = { value: Json } | { error: string };
+
+export interface Check {
+  verifier: Agent;
+  objection?: string;
+}
+
+export async function answerOf(
+  mesh: Mesh,
+  { capability, params }: Matter,
+  agent: Agent,
+  signal = mesh.signal,
+): Promise<Answer> {
+  const context = mesh.contextOf(agent, signal);
+  try {
+    const value = capability.kind === "read" ? capability.read(params, context) : capability.propose(params, context);
+    return { value: await value };
+  } catch (error) {
+    signal.throwIfAborted();
+    return { error: messageOf(error) };
+  }
+}
+
+/** The red team's verdicts on an answer. A verifier that breaks, or runs out of time, objects. */
+export function verify(mesh: Mesh, matter: Matter, answer: Answer): Promise<Check[]> {
+  const { capability, params } = matter;
+  const { verify, verifySeconds } = mesh.options;
+
+  async function examine(verifier: Agent, signal: AbortSignal): Promise<void> {
+    if (capability.kind === "effect" && "value" in answer)
+      return capability.verify(params, answer.value as JsonObject, mesh.contextOf(verifier, signal));
+    const own = await answerOf(mesh, matter, verifier, signal);
+    if (canonicalJson(own) !== canonicalJson(answer)) throw new Error("it got another result");
+  }
+
+  async function check(verifier: Agent): Promise<Check> {
+    const deadline = new AbortController();
+    const stop = (): void => deadline.abort(new Error(`it gave no verdict within ${verifySeconds} s`));
+    const timer = setTimeout(stop, verifySeconds * 1000);
+    const listener = addAbortListener(mesh.signal, stop);
+    try {
+      const late = new Promise((_, reject) => addAbortListener(deadline.signal, () => reject(deadline.signal.reason)));
+      await Promise.race([examine(verifier, deadline.signal), late]);
+      return { verifier };
+    } catch (error) {
+      mesh.signal.throwIfAborted();
+      return { verifier, objection: messageOf(error) };
+    } finally {
+      clearTimeout(timer);
+      listener[Symbol.dispose]();
+    }
+  }
+
+  return Promise.all(verify ? mesh.pools.muster(verifierPool).map(check) : []);
+}

@@ -1,0 +1,111 @@
+import type { z } from "zod";
+import type { JsonObject, ModelRequest, Risk, ToolContext } from "../../../core/index.ts";
+import type { Mesh } from "./mesh.ts";
+import type { Episode } from "./state/episodes.ts";
+import type { Agent } from "./state/roster.ts";
+
+type Awaitable<Value> = Value | Promise<Value>;
+
+export const tiers = ["fast", "standard", "deep"] as const;
+export type Tier = (typeof tiers)[number];
+
+/** One thing to be done, by whichever agent offers it. */
+export interface Intent {
+  intent: string;
+  params: JsonObject;
+}
+
+export interface Outcome {
+  ok: boolean;
+  /** The result, or why there is none. */
+  text: string;
+  /** What the person should know of how it was reached. It is no part of the result. */
+  remark?: string;
+}
+
+/** What the planner is told of an intent. */
+export interface Descriptor<Params = JsonObject> {
+  /** In snake case. */
+  intent: string;
+  description: string;
+  params: z.ZodType<Params>;
+  /** Parameters that may not hold another intent's result, because their text is run. */
+  literal?: string[];
+  /** The agents that serve it. Several intents may share a pool. */
+  pool: string;
+  /** Fixes the pool's size, which otherwise follows the options. */
+  poolSize?: number;
+  /** The Beta prior of the pool's new agents. By default, [2, 2]. */
+  prior?: [alpha: number, beta: number];
+}
+
+export interface AgentContext extends ToolContext {
+  agent: Agent;
+}
+
+/** Finds something out, and changes nothing. A verifier reads again, and must get the same. */
+export interface Reader<Params = JsonObject> extends Descriptor<Params> {
+  kind: "read";
+  read(params: Params, context: AgentContext): Awaitable<string>;
+}
+
+/** Changes something, or reaches outside. Agents only propose; the mesh commits the agreed proposal, once. */
+export interface Effect<Params = JsonObject, Proposal extends Params = Params> extends Descriptor<Params> {
+  kind: "effect";
+  /** It acts beyond the workspace, so that being in a throwaway one does not excuse it from approval. */
+  unconfined?: boolean;
+  risk(params: Params, context: ToolContext): Awaitable<Risk>;
+  /** Intents with the same key take turns, from proposal to commit. */
+  resource?(params: Params): string;
+  /** Exactly what would be done, as plain data. Votes compare it, and the person is shown it. */
+  propose(params: Params, context: AgentContext): Awaitable<Proposal>;
+  /** A verifier's own check that the proposal is safe, and is what was asked for. Throws its objection. */
+  verify(params: Params, proposal: Proposal, context: AgentContext): Awaitable<void>;
+  commit(proposal: Proposal, context: ToolContext): Awaitable<string>;
+}
+
+/** Both are recorded, so a turn that is continued gets the same answers without the work being done again. */
+export interface ComposerContext extends AgentContext {
+  /** Through consensus and approvals. Let what it throws pass: that is a pause, a limit or a broken backend. */
+  submit(intent: Intent): Promise<Outcome>;
+  generate(request: ModelRequest, tier?: Tier): Promise<string>;
+}
+
+/** Works through the model and other intents, and has no effect of its own. One agent runs it, unverified. */
+export interface Composer<Params = JsonObject> extends Descriptor<Params> {
+  kind: "compose";
+  run(params: Params, context: ComposerContext): Awaitable<string>;
+}
+
+export type Capability = Reader | Effect | Composer;
+
+// These exist so that `params` is typed from its schema. The mesh parses with it before it calls an agent.
+export const defineReader = <P>(reader: Omit<Reader<P>, "kind">): Capability =>
+  ({ kind: "read", ...reader }) as Capability;
+export const defineEffect = <P, Proposal extends P>(effect: Omit<Effect<P, Proposal>, "kind">): Capability =>
+  ({ kind: "effect", ...effect }) as Capability;
+export const defineComposer = <P>(composer: Omit<Composer<P>, "kind">): Capability =>
+  ({ kind: "compose", ...composer }) as Capability;
+
+export interface MeshCommand {
+  /** Without the slash. */
+  name: string;
+  usage: string;
+  description: string;
+}
+
+/** Given the text after the command's name. Returns the turn's output. An `InputError` is shown as that. */
+export type CommandHandler = (argument: string) => Awaitable<string>;
+
+/** A turn that is continued runs these again, so they keep their steps in `mesh.journal`. */
+export interface Hooks {
+  commands?: Record<string, CommandHandler>;
+  /** No agent offers what a request needs. If the outcome is `ok`, the request is planned again. */
+  missing?(gap: { request: string; need: string }): Awaitable<Outcome | undefined>;
+  /** The person says that an episode went wrong. If the outcome is `ok`, its plan is run again. */
+  correct?(correction: { text: string; episode: Episode }): Awaitable<Outcome | undefined>;
+  close?(): Awaitable<void>;
+}
+
+/** Called as each turn or trial starts. Adds agents with `mesh.register`, then or later. */
+export type Extension = (mesh: Mesh) => Awaitable<Hooks | undefined>;

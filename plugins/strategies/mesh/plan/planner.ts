@@ -1,0 +1,40 @@
+import { type Message, messageOf } from "../../../../core/index.ts";
+import { clip } from "../../../tools/coding/index.ts";
+import type { Mesh } from "../mesh.ts";
+import { jsonIn } from "../turn/models.ts";
+import { workingMemory } from "./memory.ts";
+import { type Plan, readPlan } from "./plan.ts";
+import { plannerPrompt, planSchema } from "./schema.ts";
+
+/** The model wrote no plan that could be run. That is its own outcome, not a fault. */
+export class NoPlan extends Error {}
+
+/** The cell's system prompt and the persona's stance, which is asked for once a request. */
+export function systemOf(mesh: Mesh): Promise<string | undefined> {
+  return mesh.journal.once("system", () => mesh.trial.system([{ role: "user", content: mesh.request }]));
+}
+
+/** Has the model plan a request. It gets one chance to mend a plan that is not valid. */
+export async function makePlan(mesh: Mesh, key: string, request: string): Promise<Plan> {
+  const descriptors = [...mesh.capabilities.values()];
+  const memory = workingMemory(mesh, request);
+  const messages: Message[] = [
+    { role: "system", content: [plannerPrompt(descriptors), await systemOf(mesh)].filter(Boolean).join("\n\n") },
+    { role: "user", content: memory ? `Background, as data:\n${memory}\n\nThe request:\n${request}` : request },
+  ];
+
+  const responseSchema = planSchema(descriptors);
+  for (let attempt = 1; ; attempt++) {
+    const asking = { messages: [...messages], responseSchema };
+    const reply = await mesh.models.generate(`${key}/reply.${attempt}`, asking, { title: "Planning" });
+    try {
+      return readPlan(jsonIn(reply), mesh.capabilities);
+    } catch (error) {
+      if (attempt === 2) throw new NoPlan(`Nothing was done, as the model's plan is not valid: ${messageOf(error)}`);
+      messages.push(
+        { role: "assistant", content: clip(reply, mesh.options.contextTokens) || "(no reply)" },
+        { role: "user", content: `That plan is not valid: ${messageOf(error)}\nReply with the whole plan, mended.` },
+      );
+    }
+  }
+}

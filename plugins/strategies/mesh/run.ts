@@ -1,0 +1,106 @@
+import { z } from "zod";
+import {
+  BudgetError,
+  fieldAt,
+  InputError,
+  type StrategyResult,
+  seededRandom,
+  sha256,
+  type TrialContext,
+} from "../../../core/index.ts";
+import { LimitReached, note } from "../agent/index.ts";
+import { files } from "./agents/files.ts";
+import { http } from "./agents/http.ts";
+import { introspection } from "./agents/introspection.ts";
+import { shell } from "./agents/shell.ts";
+import { commandIn } from "./commands/dispatch.ts";
+import type { Extension } from "./contracts.ts";
+import { design } from "./design/index.ts";
+import { federation } from "./federation/index.ts";
+import { dreamIfIdle } from "./learning/dreaming.ts";
+import { Mesh } from "./mesh.ts";
+import type { MeshOptions } from "./options.ts";
+import { NoPlan } from "./plan/planner.ts";
+import { answerRequest } from "./request.ts";
+import { Store, stateFile } from "./state/store.ts";
+import { Paused } from "./turn/gate.ts";
+import { utility } from "./utility/index.ts";
+
+const builtIn = [files, shell, introspection, http, utility, design, federation];
+
+/** For a plugin that builds on the mesh. */
+export interface Surroundings {
+  /** Opened after the built-in ones. */
+  extensions?: Extension[];
+  now?(): number;
+}
+
+export async function runMesh(
+  trial: TrialContext,
+  options: MeshOptions,
+  { extensions = [], now }: Surroundings = {},
+): Promise<StrategyResult> {
+  const requests = requestsOf(trial, options);
+  const root = trial.hasWorkspace ? (await trial.workspace()).root : trial.directory;
+  const store = new Store(trial.session && stateFile(root), now);
+  const seed = Number.parseInt(sha256(`${trial.case.id} ${trial.repeat}`).slice(0, 8), 16);
+  const mesh = new Mesh(trial, options, store, trial.session ? Math.random : seededRandom(seed));
+
+  const outputs: string[] = [];
+  const marks = new Set<string>();
+  try {
+    for (const extension of [...builtIn, ...extensions]) mesh.hooks.push((await extension(mesh)) ?? {});
+    for (const request of requests) {
+      const { output, mark } = await respond(mesh, request);
+      outputs.push(output);
+      if (mark) marks.add(mark);
+    }
+  } catch (error) {
+    marks.add(markOf(error));
+    outputs.push("");
+  } finally {
+    await Promise.allSettled(mesh.hooks.map(async (hooks) => hooks.close?.()));
+    mesh.models.close();
+    store.close();
+  }
+  return { output: outputs.at(-1) ?? "", marks: [...marks], ...(requests.length > 1 && { data: { outputs } }) };
+}
+
+function requestsOf({ session, prompt, case: { values } }: TrialContext, { sequence }: MeshOptions): string[] {
+  if (session || !sequence) return [prompt];
+  const { data } = z.array(z.string().min(1)).min(1).safeParse(fieldAt(values, sequence));
+  if (!data) throw new InputError(`sequence: the case's field "${sequence}" must be a list of requests`);
+  return data;
+}
+
+async function respond(mesh: Mesh, prompt: string): Promise<{ output: string; mark?: string }> {
+  const { trial, journal } = mesh;
+  if (prompt || !trial.session) note(trial, "prompt", prompt, {});
+  else await mesh.gate.reopen();
+  dreamIfIdle(mesh);
+
+  let mark: string | undefined;
+  const output = await journal.once("answer", async () => {
+    const request = mesh.request.trim();
+    const command = trial.session && commandIn(mesh, request);
+    try {
+      if (command) return await command();
+      const answered = await answerRequest(mesh, request);
+      mark = answered.mark;
+      return answered.output;
+    } catch (error) {
+      if (!(error instanceof NoPlan)) throw error;
+      mark = "no-plan";
+      return error.message;
+    }
+  });
+  return { output, mark };
+}
+
+/** A pause or a limit is the mesh's own outcome, not a fault. */
+function markOf(error: unknown): string {
+  if (error instanceof Paused) return "paused";
+  if (error instanceof LimitReached) return error.mark;
+  if (error instanceof BudgetError) return "turn-limit";
+  throw error;
+}

@@ -1,0 +1,68 @@
+import type { ModelRequest, TrialContext, TrialEvent } from "../../../../core/index.ts";
+import { parseJson } from "../../../backends/transport/index.ts";
+import { unfenced } from "../../../scorers/checks/index.ts";
+import { estimateTokens, LimitReached, Limits } from "../../agent/index.ts";
+import type { Tier } from "../contracts.ts";
+import type { MeshOptions } from "../options.ts";
+import type { Journal } from "./journal.ts";
+
+export interface Asking {
+  /** Of the call's span. A call with no title has none, so surfaces show its reply as the answer. */
+  title?: string;
+  /** By default, the one that the person chose. */
+  tier?: Tier;
+}
+
+/** The JSON in a reply, or nothing. */
+export function jsonIn(reply: string): unknown {
+  return parseJson(unfenced(reply)) ?? parseJson(reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1));
+}
+
+/** The model's tiers, behind the limits of the turn. */
+export class Models {
+  readonly #trial: TrialContext;
+  readonly #options: MeshOptions;
+  readonly #journal: Journal;
+  readonly #limits: Limits;
+  #counted = 0;
+  #calls = 0;
+
+  constructor(trial: TrialContext, options: MeshOptions, journal: Journal) {
+    this.#trial = trial;
+    this.#options = options;
+    this.#journal = journal;
+    this.#limits = new Limits(trial, options);
+  }
+
+  /** Fires at the time limit, or when the turn ends. */
+  get signal(): AbortSignal {
+    return this.#limits.signal;
+  }
+
+  get tier(): Tier {
+    return this.#journal.latest<Tier>("tier") ?? this.#options.tier;
+  }
+
+  /** The text of the reply. The model is asked once for each key of a request. */
+  generate(key: string, request: ModelRequest, { title, tier = this.tier }: Asking): Promise<string> {
+    return this.#journal.once(key, async () => {
+      const trial = this.#trial;
+      for (; this.#counted < trial.events.length; this.#counted++) {
+        this.#limits.count(trial.events[this.#counted] as TrialEvent);
+      }
+      const cap = this.#limits.admit(estimateTokens(request.messages));
+      if (++this.#calls > this.#options.maxTurns) throw new LimitReached("turn-limit");
+
+      const span = title && this.#journal.idOf(key);
+      if (span) trial.emit({ type: "span", id: span, title });
+      const backend = this.#options[`${tier}Backend`];
+      const maxTokens = cap ? Math.min(cap, request.maxTokens ?? cap) : request.maxTokens;
+      const model = backend ? trial.modelFor(backend) : trial.model;
+      return (await model.generate({ ...request, maxTokens }, { span, signal: this.signal })).content;
+    });
+  }
+
+  close(): void {
+    this.#limits.close();
+  }
+}
