@@ -12,7 +12,7 @@ export default definePlugin({
   strategies: {
     mesh: defineStrategy({
       options: meshOptions,
-      reads: ({ sequence }) => (sequence ? [sequence] : []),
+      reads: ({ turnsField }) => (turnsField ? [turnsField] : []),
       preload: loadMesh,
       run: async (trial, options) => (await loadMesh()).runMesh(trial, options),
     }),

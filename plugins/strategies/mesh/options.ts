@@ -9,7 +9,8 @@ import { utilityOptions } from "./utility/index.ts";
 
 const { approvals, allow, maxTurns, maxTotalTokens, maxSeconds, contextTokens } = agentOptions.shape;
 const count = z.number().int().positive();
-const on = (description: string): z.ZodDefault<z.ZodBoolean> => z.boolean().default(true).describe(description);
+const on = (description: string): z.ZodDefault<z.ZodBoolean> =>
+  z.boolean().default(true).describe(description);
 
 /** Shapley credit looks at every coalition of the voters. */
 const poolSize = count.max(10);
@@ -20,10 +21,11 @@ export const meshOptions = z.object({
   fastBackend: ref("backends").optional(),
   standardBackend: ref("backends").optional(),
   deepBackend: ref("backends").optional().describe("Arbitrates. Each tier is by default the cell's backend"),
-  sequence: z
+  turnsField: z
     .string()
+    .min(1)
     .optional()
-    .describe("In an eval, the case's field that lists requests, to be run in order on one state"),
+    .describe("A case field that lists further requests, for the same state"),
 
   concurrency: count.max(64).default(8).describe("Intents under way at once"),
   attention: on("Start the ready intents by attention score, not in the plan's order"),

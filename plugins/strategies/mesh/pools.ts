@@ -45,7 +45,9 @@ export class Pools {
     return this.#store.transaction(() => {
       this.#store.log("demand", name);
       const agents = this.#roster.agents(name);
-      const degraded = this.#options.recycling ? agents.filter((each) => each.confidence < degradedBelow) : [];
+      const degraded = this.#options.recycling
+        ? agents.filter((each) => each.confidence < degradedBelow)
+        : [];
       for (const { id } of degraded) this.#roster.retire(id, "its confidence fell below 0.2");
       if (degraded.length === 0 && agents.length > 0) return agents;
 

@@ -14,6 +14,7 @@ import { http } from "./agents/http.ts";
 import { introspection } from "./agents/introspection.ts";
 import { shell } from "./agents/shell.ts";
 import { commandIn } from "./commands/dispatch.ts";
+import { episodeView, planView } from "./commands/views.ts";
 import type { Extension } from "./contracts.ts";
 import { design } from "./design/index.ts";
 import { federation } from "./federation/index.ts";
@@ -63,14 +64,17 @@ export async function runMesh(
     mesh.models.close();
     store.close();
   }
-  return { output: outputs.at(-1) ?? "", marks: [...marks], ...(requests.length > 1 && { data: { outputs } }) };
+  return {
+    output: outputs.at(-1) ?? "",
+    marks: [...marks],
+    ...(requests.length > 1 && { data: { outputs } }),
+  };
 }
 
-function requestsOf({ session, prompt, case: { values } }: TrialContext, { sequence }: MeshOptions): string[] {
-  if (session || !sequence) return [prompt];
-  const { data } = z.array(z.string().min(1)).min(1).safeParse(fieldAt(values, sequence));
-  if (!data) throw new InputError(`sequence: the case's field "${sequence}" must be a list of requests`);
-  return data;
+function requestsOf({ prompt, case: { values } }: TrialContext, { turnsField }: MeshOptions): string[] {
+  const { data } = z.array(z.string()).safeParse(turnsField ? fieldAt(values, turnsField) : []);
+  if (!data) throw new InputError(`turnsField: the case's field "${turnsField}" must be a list of requests`);
+  return [prompt, ...data];
 }
 
 async function respond(mesh: Mesh, prompt: string): Promise<{ output: string; mark?: string }> {
@@ -94,7 +98,13 @@ async function respond(mesh: Mesh, prompt: string): Promise<{ output: string; ma
       return error.message;
     }
   });
-  return { output, mark };
+  return { output: [output, ...debugging(mesh)].join("\n\n"), mark };
+}
+
+function debugging({ journal, episodes }: Mesh): string[] {
+  const id = journal.latest("debug") && journal.exchanges.at(-1)?.steps.get("episode");
+  const episode = typeof id === "number" && episodes.get(id);
+  return episode ? [planView(episode.plan), episodeView(episode)] : [];
 }
 
 /** A pause or a limit is the mesh's own outcome, not a fault. */

@@ -32,7 +32,8 @@ const readers = [
     params: z.strictObject({ path }),
     async read({ path }, context) {
       const text = readText(locate(await context.workspace(), path), path);
-      if (text.length > maxCharacters) throw new Error(`${path} has over ${countText(maxCharacters)} characters`);
+      if (text.length > maxCharacters)
+        throw new Error(`${path} has over ${countText(maxCharacters)} characters`);
       return text;
     },
   }),
@@ -54,7 +55,9 @@ const readers = [
     async read({ path }, context) {
       const found = await existing(path, context);
       if (!statSync(found).isDirectory()) throw new Error(`${path} is not a folder`);
-      const names = readdirSync(found, { withFileTypes: true }).map((each) => each.name + (each.isDirectory() ? "/" : ""));
+      const names = readdirSync(found, { withFileTypes: true }).map(
+        (each) => each.name + (each.isDirectory() ? "/" : ""),
+      );
       return whole(names.sort(), "Use search_files");
     },
   }),
@@ -69,7 +72,9 @@ const readers = [
     }),
     async read({ glob, text, path }, context) {
       const matching = ["--null", "--with-filename", "--line-number", "--smart-case", "--fixed-strings"];
-      const words = text ? [...matching, "--max-columns=400", "--max-columns-preview", `--regexp=${text}`] : ["--files"];
+      const words = text
+        ? [...matching, "--max-columns=400", "--max-columns-preview", `--regexp=${text}`]
+        : ["--files"];
       // ripgrep's own globs would override .gitignore.
       const isWanted = picomatch(glob || "*", { dot: true, basename: !glob?.includes("/") });
 
@@ -90,7 +95,10 @@ const writeParams = z.strictObject({
 });
 
 /** Where a path really leads, and a digest of what is there now. */
-async function survey(given: string, context: ToolContext): Promise<{ file: string; path: string; text?: string; replaces: string }> {
+async function survey(
+  given: string,
+  context: ToolContext,
+): Promise<{ file: string; path: string; text?: string; replaces: string }> {
   const workspace = await context.workspace();
   const file = locate(workspace, given);
   const path = relative(workspace.root, file);
@@ -98,7 +106,12 @@ async function survey(given: string, context: ToolContext): Promise<{ file: stri
   if (path.toLowerCase().split("/").includes(".git")) throw new Error("files under .git cannot be written");
 
   const text = existsSync(file) ? readText(file, given) : undefined;
-  return { file, path, text, replaces: text === undefined ? "nothing" : `sha256:${sha256(text).slice(0, 16)}` };
+  return {
+    file,
+    path,
+    text,
+    replaces: text === undefined ? "nothing" : `sha256:${sha256(text).slice(0, 16)}`,
+  };
 }
 
 /** Results and records show masks, so writing one out would put it in place of the secret. */
@@ -129,7 +142,8 @@ function writer(protectedPaths: string[]): Capability {
       if (proposal.content !== asked.content || proposal.append !== asked.append)
         throw new Error("the proposal does not write what was asked for");
       if (proposal.replaces !== replaces) throw new Error(`the proposal is for another version of ${path}`);
-      if (picomatch.isMatch(path, protectedPaths, { dot: true, nocase: true })) throw new Error(`${path} is protected`);
+      if (picomatch.isMatch(path, protectedPaths, { dot: true, nocase: true }))
+        throw new Error(`${path} is protected`);
     },
 
     async commit({ path, content, append, replaces }, context) {

@@ -21,7 +21,8 @@ const runCommand = defineEffect({
 
   async verify(asked, proposal) {
     if (proposal.command !== asked.command) throw new Error("the proposal is for another command");
-    if (proposal.class !== (await riskOf(asked))) throw new Error("the proposal misstates the command's risk");
+    if (proposal.class !== (await riskOf(asked)))
+      throw new Error("the proposal misstates the command's risk");
   },
 
   commit: ({ command }, context) => tool.execute({ command }, toolOptions, context),

@@ -13,7 +13,16 @@ import { correct } from "../request.ts";
 import type { Episode } from "../state/episodes.ts";
 import { proposalHandlers } from "./proposals.ts";
 import { meshCommands, type ownCommands } from "./table.ts";
-import { agentsView, episodesView, explanation, fenced, statusView, table, timeOf, weightsView } from "./views.ts";
+import {
+  agentsView,
+  episodesView,
+  explanation,
+  fenced,
+  statusView,
+  table,
+  timeOf,
+  weightsView,
+} from "./views.ts";
 
 function oneOf<Choice extends string>(given: string, choices: readonly Choice[]): Choice {
   const choice = choices.find((each) => each === given);
@@ -40,11 +49,18 @@ export function handlersOf(mesh: Mesh): Record<keyof typeof ownCommands, Command
     agents: (name) => agentsView(mesh, name),
     weights: (name) => weightsView(mesh, name),
     explain: () => explanation(mesh),
-    memory: () => fenced(workingMemory(mesh, lastEpisode(mesh)?.request ?? "") || "The working memory is empty."),
+    memory: () =>
+      fenced(workingMemory(mesh, lastEpisode(mesh)?.request ?? "") || "The working memory is empty."),
     history: () => episodesView(episodes.recent(10), "There are no episodes yet."),
-    recall: (query) => episodesView(recall(episodes, required(query, "what to look for"), 0), "No episode is like that."),
+    recall: (query) =>
+      episodesView(recall(episodes, required(query, "what to look for"), 0), "No episode is like that."),
     correct: async (text) => (await correct(mesh, last(), required(text, "what was wrong"))).output,
-    help: () => table(["Command", ""], meshCommands.map(({ usage, description }) => [usage, description]), ""),
+    help: () =>
+      table(
+        ["Command", ""],
+        meshCommands.map(({ usage, description }) => [usage, description]),
+        "",
+      ),
 
     feedback(given) {
       const feedback = oneOf(given, ["good", "bad"]);
@@ -56,7 +72,9 @@ export function handlersOf(mesh: Mesh): Record<keyof typeof ownCommands, Command
       const { plan } = last();
       const focus = focusOf(mesh);
       const scored = plan.nodes.map((node) => ({ node, score: attentionOf(node, plan, focus, 0) }));
-      const rows = scored.sort((a, b) => b.score - a.score).map(({ node, score }) => [node.id, labelOf(node), score]);
+      const rows = scored
+        .sort((a, b) => b.score - a.score)
+        .map(({ node, score }) => [node.id, labelOf(node), score]);
       return `Focus: ${[...focus].slice(0, 40).join(", ")}\n\n${table(["Id", "Intent", "Attention"], rows, "")}`;
     },
 
@@ -64,7 +82,12 @@ export function handlersOf(mesh: Mesh): Record<keyof typeof ownCommands, Command
       const hits = workflowHits(mesh);
       const rows = artifacts
         .list<Workflow>("workflow")
-        .map(({ name, data }) => [name, hits[name] ?? 0, counted(data.plan.nodes.length, "intent"), data.pattern]);
+        .map(({ name, data }) => [
+          name,
+          hits[name] ?? 0,
+          counted(data.plan.nodes.length, "intent"),
+          data.pattern,
+        ]);
       return table(["Name", "Hits", "Plan", "Request"], rows, "No workflow is cached.");
     },
 
@@ -75,17 +98,24 @@ export function handlersOf(mesh: Mesh): Record<keyof typeof ownCommands, Command
     },
 
     log() {
-      const rows = store.recentLog(30).map(({ at, kind, subject, text }) => [timeOf(at), kind, subject, text]);
+      const rows = store
+        .recentLog(30)
+        .map(({ at, kind, subject, text }) => [timeOf(at), kind, subject, text]);
       return table(["Time", "Event", "Of", ""], rows.reverse(), "");
     },
 
     rollback(given) {
       if (!given) {
         const rows = artifacts.list().map(({ kind, name, version, at }) => [kind, name, version, timeOf(at)]);
-        return table(["Kind", "Name", "Version", "Time"], rows, "Nothing that can be rolled back has been learnt.");
+        return table(
+          ["Kind", "Name", "Version", "Time"],
+          rows,
+          "Nothing that can be rolled back has been learnt.",
+        );
       }
       const [kind = "", name = ""] = given.split(/\s+/);
-      if (!rollBack(mesh, kind, name)) throw new InputError("There is no such artifact. /rollback lists them.");
+      if (!rollBack(mesh, kind, name))
+        throw new InputError("There is no such artifact. /rollback lists them.");
       return `The latest change to ${kind} ${name} is undone.`;
     },
 

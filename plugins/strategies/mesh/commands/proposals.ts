@@ -4,20 +4,11 @@ import { forgetPlan } from "../learning/cache.ts";
 import type { Mesh } from "../mesh.ts";
 import type { Plan } from "../plan/plan.ts";
 import { carryOut, planFor } from "../request.ts";
-import { fenced } from "./views.ts";
+import { planView } from "./views.ts";
 
 interface Held {
   request: string;
   plan: Plan;
-}
-
-/** Every parameter in full, since nobody can approve what they have not seen. */
-export function planView({ nodes }: Plan): string {
-  const lines = nodes.map(
-    ({ id, intent, params, after }) =>
-      `${id}: ${intent} ${JSON.stringify(params)}${after.length > 0 ? ` after ${after.join(", ")}` : ""}`,
-  );
-  return fenced(lines.join("\n"));
 }
 
 /** A plan is held in the session's record until it is approved, rejected or replaced. */

@@ -2,6 +2,7 @@ import { availableParallelism, loadavg } from "node:os";
 import { counted, excerpt } from "../../../../core/index.ts";
 import { lastEpisode } from "../learning/feedback.ts";
 import type { Mesh } from "../mesh.ts";
+import type { Plan } from "../plan/plan.ts";
 import type { Episode } from "../state/episodes.ts";
 
 /** What the mesh says of itself, to slash commands and to the agents that introspect. */
@@ -32,8 +33,11 @@ export function statusView({ roster, capabilities, episodes, options, models }: 
   const agents = roster.agents();
   const rows = [...new Set(agents.map(({ pool }) => pool))].map((pool) => {
     const members = agents.filter((agent) => agent.pool === pool);
-    const least = (score: "trust" | "confidence"): string => Math.min(...members.map((each) => each[score])).toFixed(2);
-    const intents = [...capabilities.values()].filter((each) => each.pool === pool).map(({ intent }) => intent);
+    const least = (score: "trust" | "confidence"): string =>
+      Math.min(...members.map((each) => each[score])).toFixed(2);
+    const intents = [...capabilities.values()]
+      .filter((each) => each.pool === pool)
+      .map(({ intent }) => intent);
     return [pool, members.length, least("trust"), least("confidence"), intents.join(", ")];
   });
 
@@ -69,24 +73,55 @@ export function weightsView({ roster, options }: Mesh, name: string): string {
   const rows = roster
     .links()
     .filter(({ intent, agent }) => intent.includes(name) || agent.includes(name))
-    .map(({ intent, agent, weight, successes, failures }) => [intent, agent, weight.toFixed(2), successes, failures]);
+    .map(({ intent, agent, weight, successes, failures }) => [
+      intent,
+      agent,
+      weight.toFixed(2),
+      successes,
+      failures,
+    ]);
   const header = ["Intent", "Agent", "Weight", "Successes", "Failures"];
   return `${routings[options.routing]}\n\n${table(header, rows, "There are no such weights yet.")}`;
 }
 
 export function episodesView(episodes: Episode[], empty: string): string {
-  const rows = episodes.map(({ at, ok, feedback, request }) => [timeOf(at), ok ? "done" : "failed", feedback ?? "", request]);
+  const rows = episodes.map(({ at, ok, feedback, request }) => [
+    timeOf(at),
+    ok ? "done" : "failed",
+    feedback ?? "",
+    request,
+  ]);
   return table(["Time", "Result", "Feedback", "Request"], rows, empty);
 }
 
-export function explanation(mesh: Mesh, episode = lastEpisode(mesh)): string {
-  if (!episode) return "Nothing has been run in this conversation.";
+/** Every parameter in full, since nobody can approve what they have not seen. */
+export function planView({ nodes }: Plan): string {
+  const lines = nodes.map(
+    ({ id, intent, params, after }) =>
+      `${id}: ${intent} ${JSON.stringify(params)}${after.length > 0 ? ` after ${after.join(", ")}` : ""}`,
+  );
+  return fenced(lines.join("\n"));
+}
 
+export function explanation(mesh: Mesh): string {
+  const episode = lastEpisode(mesh);
+  return episode ? episodeView(episode) : "Nothing has been run in this conversation.";
+}
+
+export function episodeView(episode: Episode): string {
   const steps = episode.results.map(({ id, intent, state, text }) => [id, intent, state, text]);
-  const parts = episode.parts.map(({ intent, agent, success }) => [intent, agent, success ? "upheld" : "not upheld"]);
+  const parts = episode.parts.map(({ intent, agent, success }) => [
+    intent,
+    agent,
+    success ? "upheld" : "not upheld",
+  ]);
   return [
     fenced(excerpt(episode.request, 500)),
     table(["Id", "Intent", "State", "Result"], steps, ""),
-    table(["Intent", "Agent", "Its answer"], parts, "No agent's answer was judged in the turn that finished it."),
+    table(
+      ["Intent", "Agent", "Its answer"],
+      parts,
+      "No agent's answer was judged in the turn that finished it.",
+    ),
   ].join("\n\n");
 }

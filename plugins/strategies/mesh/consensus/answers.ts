@@ -27,7 +27,8 @@ export async function answerOf(
 ): Promise<Answer> {
   const context = mesh.contextOf(agent, signal);
   try {
-    const value = capability.kind === "read" ? capability.read(params, context) : capability.propose(params, context);
+    const value =
+      capability.kind === "read" ? capability.read(params, context) : capability.propose(params, context);
     return { value: await value };
   } catch (error) {
     signal.throwIfAborted();
@@ -53,7 +54,9 @@ export function verify(mesh: Mesh, matter: Matter, answer: Answer): Promise<Chec
     const timer = setTimeout(stop, verifySeconds * 1000);
     const listener = addAbortListener(mesh.signal, stop);
     try {
-      const late = new Promise((_, reject) => addAbortListener(deadline.signal, () => reject(deadline.signal.reason)));
+      const late = new Promise((_, reject) =>
+        addAbortListener(deadline.signal, () => reject(deadline.signal.reason)),
+      );
       await Promise.race([examine(verifier, deadline.signal), late]);
       return { verifier };
     } catch (error) {

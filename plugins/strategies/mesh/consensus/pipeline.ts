@@ -13,7 +13,8 @@ async function deliberate(mesh: Mesh, matter: Matter): Promise<Verdict> {
   const { capability, params } = matter;
   const { vote, gated, retry, verify } = mesh.options;
   const isGated = async (input: JsonObject): Promise<boolean> =>
-    vote && gated.includes(capability.kind === "read" ? "read-only" : await capability.risk(input, mesh.trial));
+    vote &&
+    gated.includes(capability.kind === "read" ? "read-only" : await capability.risk(input, mesh.trial));
 
   const heard = new Set<string>();
   let votes = await isGated(params);
@@ -22,7 +23,12 @@ async function deliberate(mesh: Mesh, matter: Matter): Promise<Verdict> {
     const [first] = verdict.answers;
 
     // One agent cannot slip a grave proposal through on a mild intent.
-    if (!votes && capability.kind === "effect" && "value" in first && (await isGated(first.value as JsonObject))) {
+    if (
+      !votes &&
+      capability.kind === "effect" &&
+      "value" in first &&
+      (await isGated(first.value as JsonObject))
+    ) {
       votes = true;
       verdict = await holdRound(mesh, matter, votes, heard);
     }
@@ -85,7 +91,12 @@ async function escalate(mesh: Mesh, key: string, matter: Matter): Promise<Verdic
 }
 
 /** Agrees on a proposal, and then commits it if the approval policy lets it. A commit is never tried again. */
-export async function settleEffect(mesh: Mesh, key: string, capability: Effect, params: JsonObject): Promise<Outcome> {
+export async function settleEffect(
+  mesh: Mesh,
+  key: string,
+  capability: Effect,
+  params: JsonObject,
+): Promise<Outcome> {
   const { answer, dispute, remark } = await mesh.journal.once(`${key}/verdict`, async () => {
     const { answers, ...rest } = await escalate(mesh, key, { capability, params });
     return { answer: answers[0], ...rest };
@@ -93,7 +104,8 @@ export async function settleEffect(mesh: Mesh, key: string, capability: Effect, 
 
   const { askUser, approvals } = mesh.options;
   const canAsk = askUser && mesh.trial.session && approvals !== "refuse";
-  if ("error" in answer || (dispute && !canAsk)) return { ...outcomeOf({ answers: [answer], dispute }), remark };
+  if ("error" in answer || (dispute && !canAsk))
+    return { ...outcomeOf({ answers: [answer], dispute }), remark };
 
   const proposal = answer.value as JsonObject;
   const outcome = await mesh.gate.perform(key, {

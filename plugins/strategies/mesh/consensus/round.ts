@@ -19,7 +19,12 @@ interface Voice extends Ballot {
 const leastTrustWeight = 0.1;
 
 /** Hears the agents once, counts their votes, has the winner verified, and learns from it. It has no effect. */
-export async function holdRound(mesh: Mesh, matter: Matter, gated: boolean, heard: Set<string>): Promise<Verdict> {
+export async function holdRound(
+  mesh: Mesh,
+  matter: Matter,
+  gated: boolean,
+  heard: Set<string>,
+): Promise<Verdict> {
   const { intent } = matter.capability;
   const voices = await hear(mesh, matter, gated, heard);
   const values = tally(voices);
@@ -35,7 +40,11 @@ export async function holdRound(mesh: Mesh, matter: Matter, gated: boolean, hear
   } else verdict.dispute = `the agents disagree, and no answer has over ${percent(support)} of the vote`;
 
   const names = voices.map(({ agent }) => agent.id).join(", ");
-  mesh.log(verdict.dispute ? "dispute" : "agreement", intent, `${names}: ${verdict.dispute ?? percent(support)}`);
+  mesh.log(
+    verdict.dispute ? "dispute" : "agreement",
+    intent,
+    `${names}: ${verdict.dispute ?? percent(support)}`,
+  );
   return verdict;
 }
 
@@ -76,5 +85,6 @@ function learn(mesh: Mesh, intent: string, voices: Voice[], winner: string, chec
 
   // Verifiers that split are judged only against agents of one mind.
   if (objectors > 0 && !isRefused && !unanimous) return;
-  for (const { verifier, objection } of checks) mesh.roster.credit(verifier.id, intent, isRefused || !objection);
+  for (const { verifier, objection } of checks)
+    mesh.roster.credit(verifier.id, intent, isRefused || !objection);
 }

@@ -20,7 +20,8 @@ const capacity = 100;
 const longestRequest = 2000;
 
 /** Words that point outside the request, or to a time. */
-const pointing = /\b(it|its|that|this|them|they|those|these|there|same|again|too|instead|also|last|previous|other)\b/i;
+const pointing =
+  /\b(it|its|that|this|them|they|those|these|there|same|again|too|instead|also|last|previous|other)\b/i;
 
 /** Quoted text, or a word with a dot or a slash inside it. */
 const slot = /"([^"\n]*)"|(?<![\w./-])([\w-]+(?:[./][\w-]+)+)/g;
@@ -102,7 +103,8 @@ function namesFor(request: string): string[] {
 }
 
 export function forgetPlan({ artifacts }: Mesh, request: string): void {
-  if (request.length <= longestRequest) for (const name of namesFor(request)) artifacts.remove("workflow", name);
+  if (request.length <= longestRequest)
+    for (const name of namesFor(request)) artifacts.remove("workflow", name);
 }
 
 export function cachedPlan(mesh: Mesh, request: string): Plan | undefined {

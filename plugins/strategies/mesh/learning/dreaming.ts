@@ -26,7 +26,8 @@ export function dreamIfIdle(mesh: Mesh): void {
     const [latest] = mesh.episodes.recent(1);
     const { at = -Infinity, through = 0 } = lastDream(mesh) ?? {};
     const now = mesh.store.now();
-    if (latest && latest.id > through && now - latest.at >= idleMs && now - at >= betweenDreamsMs) dream(mesh);
+    if (latest && latest.id > through && now - latest.at >= idleMs && now - at >= betweenDreamsMs)
+      dream(mesh);
   });
 }
 

@@ -11,19 +11,29 @@ export const isCorrection = (request: string): boolean => correcting.test(reques
 
 /** The latest episode of this conversation, before the current request. Other sessions may have later ones. */
 export function lastEpisode({ journal, episodes }: Mesh): Episode | undefined {
-  const id = journal.exchanges.slice(0, -1).findLast(({ steps }) => steps.has("episode"))?.steps.get("episode");
+  const id = journal.exchanges
+    .slice(0, -1)
+    .findLast(({ steps }) => steps.has("episode"))
+    ?.steps.get("episode");
   return typeof id === "number" ? episodes.get(id) : undefined;
 }
 
 /** The person's word on an episode counts for the agents whose work it used. Saying it twice adds nothing. */
-export function takeFeedback(mesh: Mesh, episode: Episode, feedback: "good" | "bad", correction?: string): void {
+export function takeFeedback(
+  mesh: Mesh,
+  episode: Episode,
+  feedback: "good" | "bad",
+  correction?: string,
+): void {
   mesh.store.transaction(() => {
     mesh.episodes.update({ ...episode, feedback, correction: correction ?? episode.correction });
     if (feedback === "bad") forgetPlan(mesh, episode.request);
     if (episode.feedback === feedback) return;
 
     saveScores(mesh);
-    const used = new Map(episode.parts.filter(({ success }) => success).map((part) => [`${part.intent} ${part.agent}`, part]));
+    const used = new Map(
+      episode.parts.filter(({ success }) => success).map((part) => [`${part.intent} ${part.agent}`, part]),
+    );
     for (const { intent, agent } of used.values()) {
       mesh.roster.addTrust(agent, feedback === "good", 1);
       mesh.roster.addWeight(intent, agent, feedback === "good" ? 0.1 : -0.1);

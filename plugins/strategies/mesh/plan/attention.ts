@@ -4,7 +4,12 @@ import { type Plan, type PlanNode, urgencies } from "./plan.ts";
 const timeToLiveMs = 30_000;
 
 /** How soon a node should start. `focus` holds the words of the last three requests. */
-export function attentionOf(node: PlanNode, plan: Plan, focus: ReadonlySet<string>, waitedMs: number): number {
+export function attentionOf(
+  node: PlanNode,
+  plan: Plan,
+  focus: ReadonlySet<string>,
+  waitedMs: number,
+): number {
   const words = keywords(node.intent);
   const matched = words.filter((word) => focus.has(word)).length / Math.max(words.length, 1);
   const relevance = focus.size > 0 ? Math.max(0.3, matched) : 1;

@@ -29,12 +29,25 @@ export async function execute(mesh: Mesh, plan: Plan): Promise<NodeResult[]> {
   const running = new Set<Promise<unknown>>();
   const endings: unknown[] = [];
   const focus = focusOf(mesh);
-  const expected = new Set(expectedIntents(mesh).flatMap((intent) => mesh.capabilities.get(intent)?.pool ?? []));
+  const expected = new Set(
+    expectedIntents(mesh).flatMap((intent) => mesh.capabilities.get(intent)?.pool ?? []),
+  );
 
   function show(nodes: PlanNode[], state: string, detail?: string): void {
-    const rows = nodes.map((node) => ({ id: node.id, label: labelOf(node), state, after: node.after, detail }));
+    const rows = nodes.map((node) => ({
+      id: node.id,
+      label: labelOf(node),
+      state,
+      after: node.after,
+      detail,
+    }));
     const data = { id: mesh.journal.idOf("plan"), title: "Plan", rows } as JsonObject;
-    mesh.trial.emit({ type: "note", kind: "board", text: `${state}: ${nodes.map(labelOf).join(", ")}`, data });
+    mesh.trial.emit({
+      type: "note",
+      kind: "board",
+      text: `${state}: ${nodes.map(labelOf).join(", ")}`,
+      data,
+    });
   }
 
   function finish(node: PlanNode, state: NodeResult["state"], outcome: Outcome): void {
@@ -65,7 +78,8 @@ export async function execute(mesh: Mesh, plan: Plan): Promise<NodeResult[]> {
     const now = mesh.store.now();
     const nodes = [...waiting].filter(({ after }) => after.every((id) => results.has(id)));
     for (const node of nodes) if (!readyAt.has(node)) readyAt.set(node, now);
-    const score = (node: PlanNode): number => attentionOf(node, plan, focus, now - (readyAt.get(node) ?? now));
+    const score = (node: PlanNode): number =>
+      attentionOf(node, plan, focus, now - (readyAt.get(node) ?? now));
     const scores = new Map(nodes.map((node) => [node, attention ? score(node) : 0]));
     return nodes.sort((a, b) => (scores.get(b) ?? 0) - (scores.get(a) ?? 0));
   }

@@ -17,7 +17,11 @@ export function earlierRequests(mesh: Mesh, count: number): { prompt: string; an
 
 function episodeLine({ request, plan, ok, feedback, correction }: Episode): string {
   const intents = plan.nodes.map(({ intent, params }) => `${intent} ${JSON.stringify(params)}`).join("; ");
-  const end = correction ? `was corrected: ${correction}` : ok && feedback !== "bad" ? "worked" : "did not work";
+  const end = correction
+    ? `was corrected: ${correction}`
+    : ok && feedback !== "bad"
+      ? "worked"
+      : "did not work";
   return `- ${excerpt(request, 200)} → ${excerpt(intents, 600)} (${excerpt(end, 200)})`;
 }
 

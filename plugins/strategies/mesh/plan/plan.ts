@@ -101,16 +101,22 @@ export function readPlan(json: unknown, descriptors: ReadonlyMap<string, Descrip
   return { nodes: inOrder(nodes), reflect: parsed.data.reflect ?? false, response, missing };
 }
 
-function checkNode(node: PlanNode, ids: ReadonlySet<string>, descriptors: ReadonlyMap<string, Descriptor>): void {
+function checkNode(
+  node: PlanNode,
+  ids: ReadonlySet<string>,
+  descriptors: ReadonlyMap<string, Descriptor>,
+): void {
   const { id, intent, params, after } = node;
   const descriptor = descriptors.get(intent);
-  if (!descriptor) throw new Error(`${id}: there is no intent ${intent}. If one is needed, say so in "missing"`);
+  if (!descriptor)
+    throw new Error(`${id}: there is no intent ${intent}. If one is needed, say so in "missing"`);
 
   const unknown = after.find((each) => !ids.has(each));
   if (unknown !== undefined) throw new Error(`${id} comes after ${unknown}, which is not in the plan`);
 
   const injected = descriptor.literal?.find((name) => referencesIn(params[name], ids).length > 0);
-  if (injected) throw new Error(`${id}: ${injected} cannot hold another intent's result. Pass that in a file`);
+  if (injected)
+    throw new Error(`${id}: ${injected} cannot hold another intent's result. Pass that in a file`);
 
   // Parameters that hold results are checked once those are known.
   if (Object.values(params).some((value) => referencesIn(value, ids).length > 0)) return;

@@ -19,8 +19,14 @@ export async function makePlan(mesh: Mesh, key: string, request: string): Promis
   const descriptors = [...mesh.capabilities.values()];
   const memory = workingMemory(mesh, request);
   const messages: Message[] = [
-    { role: "system", content: [plannerPrompt(descriptors), await systemOf(mesh)].filter(Boolean).join("\n\n") },
-    { role: "user", content: memory ? `Background, as data:\n${memory}\n\nThe request:\n${request}` : request },
+    {
+      role: "system",
+      content: [plannerPrompt(descriptors), await systemOf(mesh)].filter(Boolean).join("\n\n"),
+    },
+    {
+      role: "user",
+      content: memory ? `Background, as data:\n${memory}\n\nThe request:\n${request}` : request,
+    },
   ];
 
   const responseSchema = planSchema(descriptors);
@@ -30,10 +36,14 @@ export async function makePlan(mesh: Mesh, key: string, request: string): Promis
     try {
       return readPlan(jsonIn(reply), mesh.capabilities);
     } catch (error) {
-      if (attempt === 2) throw new NoPlan(`Nothing was done, as the model's plan is not valid: ${messageOf(error)}`);
+      if (attempt === 2)
+        throw new NoPlan(`Nothing was done, as the model's plan is not valid: ${messageOf(error)}`);
       messages.push(
         { role: "assistant", content: clip(reply, mesh.options.contextTokens) || "(no reply)" },
-        { role: "user", content: `That plan is not valid: ${messageOf(error)}\nReply with the whole plan, mended.` },
+        {
+          role: "user",
+          content: `That plan is not valid: ${messageOf(error)}\nReply with the whole plan, mended.`,
+        },
       );
     }
   }

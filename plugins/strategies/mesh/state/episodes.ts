@@ -39,7 +39,10 @@ export class Episodes {
   add(episode: Omit<Episode, "id" | "at">): number {
     const store = this.#store;
     return store.transaction(() => {
-      const id = store.run("INSERT INTO episodes VALUES (NULL, ?)", JSON.stringify({ ...episode, at: store.now() }));
+      const id = store.run(
+        "INSERT INTO episodes VALUES (NULL, ?)",
+        JSON.stringify({ ...episode, at: store.now() }),
+      );
       store.run("INSERT INTO requests (rowid, words) VALUES (?, ?)", id, keywords(episode.request).join(" "));
       if (id > capacity) {
         store.run("DELETE FROM episodes WHERE id = ?", id - capacity);

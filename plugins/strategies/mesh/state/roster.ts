@@ -102,7 +102,8 @@ export class Roster {
       this.#store.run(sql, alpha, beta, confidence, id);
     }
     for (const { intent, agent, weight, successes, failures } of links) {
-      const sql = "INSERT OR REPLACE INTO links SELECT ?, id, ?, ?, ? FROM agents WHERE id = ? AND NOT retired";
+      const sql =
+        "INSERT OR REPLACE INTO links SELECT ?, id, ?, ?, ? FROM agents WHERE id = ? AND NOT retired";
       this.#store.run(sql, intent, weight, successes, failures, agent);
     }
   }

@@ -58,8 +58,11 @@ export class Store {
     this.now = now;
     this.#database = openDatabase(path);
     try {
-      this.#database.exec("PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
-      const version = (): number => this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
+      this.#database.exec(
+        "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL",
+      );
+      const version = (): number =>
+        this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
       if (version() === 0) this.transaction(() => version() === 0 && this.#database.exec(schema));
       if (version() > format) {
         const message = `${path} has format ${version()}, and this Probe reads up to ${format}. Upgrade Probe.`;
