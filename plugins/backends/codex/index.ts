@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { defineBackend, definePlugin, wholeNumber } from "../../../core/index.ts";
+import type { Saved } from "./accounts.ts";
 import { optionsSchema } from "./options.ts";
 import type { CodexStatus } from "./status.ts";
 
@@ -7,6 +8,9 @@ export { address as codexAddress } from "./addresses.ts";
 export { findApiKey, keyVariable, loadApiKey, signInRemedy } from "./api-key.ts";
 
 export const codexStatus = async (): Promise<CodexStatus> => (await import("./status.ts")).codexStatus();
+
+/** Sends nothing, as `codexStatus` may. */
+export const savedCodexAccounts = async (): Promise<Saved> => (await import("./accounts.ts")).readAccounts();
 
 const codex = defineBackend({
   options: optionsSchema,

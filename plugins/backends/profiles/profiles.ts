@@ -29,11 +29,12 @@ const profilesFile = z.strictObject({
   profiles: z.record(z.string(), z.object({ use: z.string() }).catchall(z.json())).default({}),
 });
 
-/** The built-in profiles, and over them the user's. */
-export function backendProfiles(): { default: string; profiles: Map<string, Entry> } {
+/** The built-in profiles, and over them the user's. `isChosen` says that the user named the default. */
+export function backendProfiles(): { default: string; isChosen: boolean; profiles: Map<string, Entry> } {
   const own = ownProfiles();
   return {
     default: own.default ?? defaultProfile,
+    isChosen: own.default !== undefined,
     profiles: new Map(Object.entries({ ...builtIn(), ...own.profiles })),
   };
 }

@@ -11,6 +11,8 @@ const mediaTypes = new Map([
   [".webp", "image/webp"],
 ]);
 
+export const isImagePath = (path: string): boolean => mediaTypes.has(extname(path).toLowerCase());
+
 const mostBytes = 20 * 2 ** 20;
 
 /** Reads a data URL, or a file whose path starts from `directory`. */

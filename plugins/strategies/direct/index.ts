@@ -12,6 +12,8 @@ import {
 } from "../../../core/index.ts";
 import { readImage } from "./images.ts";
 
+export { isImagePath, readImage } from "./images.ts";
+
 const options = z.object({
   history: z
     .array(z.strictObject({ role: z.enum(["user", "assistant"]), content: z.string() }))

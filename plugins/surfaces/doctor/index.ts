@@ -10,6 +10,9 @@ import { checkSandbox, type SandboxCheck } from "../../workspaces/sandbox/index.
 import type { Finding } from "./checks.ts";
 import { examine } from "./examine.ts";
 
+export { type Finding, serverOptions } from "./checks.ts";
+export { examine } from "./examine.ts";
+
 interface Flags extends BackendFlags {
   json?: boolean;
   call?: boolean;
