@@ -40,7 +40,14 @@ export function noted<Kind extends keyof Notes>(event: TrialEvent, kind: Kind): 
 
 /** The call that these events leave waiting for a person's answer. */
 export function pendingApproval(events: readonly TrialEvent[]): ApprovalRequest | undefined {
-  const last = events.findLast((event) => noted(event, "approval") ?? noted(event, "prompt"));
-  const approval = last && noted(last, "approval");
-  return approval?.decision === "paused" ? { call: approval.call, risk: approval.risk } : undefined;
+  const place = events.findLastIndex((event) => noted(event, "approval") ?? noted(event, "prompt"));
+  const approval = events[place] && noted(events[place], "approval");
+  if (approval?.decision !== "paused") return undefined;
+
+  // A later turn that lacks the tool closes the call with an error, and no decision.
+  const { call, risk } = approval;
+  const isClosed = events
+    .slice(place)
+    .some((event) => event.type === "tool-result" && event.callId === call.id);
+  return isClosed ? undefined : { call, risk };
 }

@@ -76,6 +76,7 @@ export class Timeline {
       const { id, name, arguments: written } = event;
       this.#setTool({ kind: "tool", call: { id, name, arguments: written }, state: "running" });
     } else if (event.type === "tool-result") {
+      if (this.pending?.call.id === event.callId) this.pending = undefined;
       const place = this.#placeOfCall(event.callId);
       const row = this.rows[place];
       if (row?.kind !== "tool") return;

@@ -21,8 +21,8 @@ function findSecrets(root: string): Promise<string[]> {
   });
 }
 
-async function layersOf(root: string, hidden: string[]): Promise<Layer[]> {
-  const layers: Layer[] = [{ access: "write", from: root, to: root }];
+async function layersOf(root: string, hidden: string[], readOnly: boolean): Promise<Layer[]> {
+  const layers: Layer[] = [{ access: readOnly ? "read" : "write", from: root, to: root }];
   const covered = await covers(layers, [probeHome(), scratchRoot(), ...hidden, ...(await findSecrets(root))]);
 
   for (const path of gitSettings.map((name) => join(root, name))) {
@@ -48,7 +48,8 @@ export async function openFolder(options: FolderOptions, context: WorkspaceConte
     root,
     seenAs: root,
     throwaway: false,
-    exec: async (command) => sandbox.exec(command, { cwd: root, layers: await layersOf(root, hidden) }),
+    exec: async (command) =>
+      sandbox.exec(command, { cwd: root, layers: await layersOf(root, hidden, options.readOnly) }),
     finish: () => sandbox.stop().then(() => undefined),
     close: () => sandbox.close(),
   };

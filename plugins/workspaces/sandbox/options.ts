@@ -66,7 +66,11 @@ const shared = {
     .prefault({}),
 };
 
-export const folderOptions = z.object({ path: z.string().min(1).default("."), ...shared });
+export const folderOptions = z.object({
+  path: z.string().min(1).default("."),
+  readOnly: z.boolean().default(false).describe("Commands cannot write to the folder"),
+  ...shared,
+});
 
 export const sandboxOptions = z
   .object({
@@ -97,5 +101,5 @@ export const sandboxOptions = z
 
 export type FolderOptions = z.output<typeof folderOptions>;
 export type SandboxOptions = z.output<typeof sandboxOptions>;
-export type SharedOptions = Omit<FolderOptions, "path">;
+export type SharedOptions = Omit<FolderOptions, "path" | "readOnly">;
 export type Limits = SharedOptions["limits"];
