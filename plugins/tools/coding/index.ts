@@ -12,6 +12,7 @@ export { bounded } from "./long-output.ts";
 export { clip, page } from "./page.ts";
 export { commit } from "./patch/commit.ts";
 export { locate, privacyOf, readText } from "./paths.ts";
+export { rankedSearch } from "./ranked/search.ts";
 export { ripgrep } from "./ripgrep.ts";
 
 const reading = ["read_file", "list_files", "code_search", "query", "extract"];
