@@ -3,10 +3,14 @@ import { definePlugin } from "../../../core/index.ts";
 import { addSetupFlags, type SetupFlags, setupOf, tell, withAdopted } from "../exec/index.ts";
 import { readSession } from "../sessions/index.ts";
 import { backendName } from "../timeline/index.ts";
-import { chat } from "./chat.ts";
+import { chat, type SlashCommand } from "./chat.ts";
 
 export { attach } from "./chat.ts";
 export { Printer } from "./printer.ts";
+
+async function commandsOf(strategy: string): Promise<SlashCommand[]> {
+  return strategy === "mesh" ? (await import("../../strategies/mesh/index.ts")).meshCommands : [];
+}
 
 function configure(command: Command): void {
   command.addOption(new Option("--resume <id>", "go on with a session").conflicts("cwd"));
@@ -18,7 +22,7 @@ function configure(command: Command): void {
     tell(
       `${setup.strategy.use} on ${backendName(setup.backend)}, in ${setup.directory}. /help lists the commands.`,
     );
-    await chat(setup, resume, []);
+    await chat(setup, resume, await commandsOf(setup.strategy.use));
   });
 }
 
