@@ -44,6 +44,7 @@ export * from "./retained/index.ts";
 export * from "./stats/index.ts";
 
 // Shared by plugins
+export type { AddOn } from "./cli/main.ts";
 export { reportFailure } from "./cli/failure.ts";
 export { printJson, repeated, wholeNumber } from "./cli/flags.ts";
 export { present, type Watch, watched } from "./cli/present.ts";

@@ -1,4 +1,4 @@
-import type { Catalogue, PluginLoader } from "../core/index.ts";
+import type { AddOn, Catalogue, PluginLoader } from "../core/index.ts";
 
 const checks: PluginLoader = () => import("./scorers/checks/index.ts");
 const code: PluginLoader = () => import("./scorers/code/index.ts");
@@ -28,6 +28,15 @@ const fixed: PluginLoader = () => import("./personas/fixed/index.ts");
 
 /** What `probe` alone runs, on a terminal. */
 export const bareCommand = "tui";
+
+/** Plugins that add flags to commands that are not their own. */
+export const addOns: { commands: string[]; load(): Promise<{ default: AddOn }> }[] = [
+  { commands: ["eval"], load: () => import("./surfaces/watch/index.ts") },
+  {
+    commands: ["eval", "rescore", "optimize", "exec", "web", "server", "daemon", "forge"],
+    load: () => import("./surfaces/tracing/index.ts"),
+  },
+];
 
 /** Every built-in plugin. None is loaded until a suite or a command names it. */
 export const catalogue: Catalogue = {

@@ -1,6 +1,6 @@
 import { delimiter, resolve } from "node:path";
 import { Command } from "commander";
-import { bareCommand, catalogue } from "../../plugins/catalogue.ts";
+import { addOns, bareCommand, catalogue } from "../../plugins/catalogue.ts";
 import { InputError } from "../errors.ts";
 import type { Catalogue } from "../plugin/contracts.ts";
 import { Masker } from "../run/secrets.ts";
@@ -8,6 +8,9 @@ import { version } from "../version.ts";
 import { reportFailure } from "./failure.ts";
 
 type Listing = Catalogue["commands"];
+
+/** Adds flags to a command that is not its own. It may put in `finishers` work for when the command has ended. */
+export type AddOn = (command: Command, finishers: (() => Promise<void>)[]) => void;
 
 const running = () => import("./commands/running.ts");
 const reading = () => import("./commands/reading.ts");
@@ -34,14 +37,16 @@ Examples:
 /** Runs a command line, and sets the process's exit code. Only the command that is named gets loaded. */
 export async function main(words: string[]): Promise<void> {
   new Masker().guard(process.stderr);
+  const finishers: Parameters<AddOn>[1] = [];
   try {
     const rest = takePluginFlags(takeHomeFlag(words));
     if (rest.length === 0) rest.push(process.stdin.isTTY && process.stdout.isTTY ? bareCommand : "--help");
-    const program = await buildProgram(rest[0] === "help" ? rest[1] : rest[0]);
+    const program = await buildProgram(rest[0] === "help" ? rest[1] : rest[0], finishers);
     await program.parseAsync(rest, { from: "user" });
   } catch (error) {
     reportFailure(error, words.includes("--json"));
   }
+  for (const finish of finishers) await finish();
 }
 
 /** Moves `--probe-home DIR`, wherever it stands before a `--`, into the environment. */
@@ -82,7 +87,7 @@ async function userCommands(): Promise<Listing> {
   return listing;
 }
 
-async function buildProgram(wanted: string | undefined): Promise<Command> {
+async function buildProgram(wanted: string | undefined, finishers: Parameters<AddOn>[1]): Promise<Command> {
   const program = new Command("probe")
     .description("Did my change make the agent better, and can I prove it?")
     .version(version)
@@ -97,7 +102,10 @@ async function buildProgram(wanted: string | undefined): Promise<Command> {
   const listing = { ...coreCommands, ...catalogue.commands, ...(await userCommands()) };
   for (const [name, { group, description, load }] of Object.entries(listing)) {
     const command = program.command(name).description(description).helpGroup(`${group}:`);
-    if (name === wanted) (await load()).default.commands?.[name]?.configure(command);
+    if (name !== wanted) continue;
+    (await load()).default.commands?.[name]?.configure(command);
+    for (const addOn of addOns)
+      if (addOn.commands.includes(name)) (await addOn.load()).default(command, finishers);
   }
   return program;
 }

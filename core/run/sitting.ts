@@ -1,3 +1,4 @@
+import { channel } from "node:diagnostics_channel";
 import { rmSync } from "node:fs";
 import { exitCodes, messageOf, ProbeError } from "../errors.ts";
 import { bind } from "../plugin/bind.ts";
@@ -24,6 +25,9 @@ import { UntilDecided } from "./until-decided.ts";
 const graceMs = 3000;
 /** Large cases narrow the window, so that memory stays flat. */
 const windowBytes = 16 * 2 ** 20;
+
+/** For a listener that the caller knows nothing of, such as a tracer. */
+const listeners = channel("probe:run");
 
 export interface SittingOptions extends Omit<Manifest["settings"], "untilDecided">, Caps {
   /** By default, worker threads. */
@@ -71,7 +75,10 @@ export class Sitting {
     this.#plan = plan;
     this.#options = options;
     this.#masker = new Masker(plan.check.secrets);
-    this.#onProgress = options.onProgress ?? (() => {});
+    this.#onProgress = (progress) => {
+      options.onProgress?.(progress);
+      if (listeners.hasSubscribers) listeners.publish({ run: plan.run, progress });
+    };
     this.#writer = new RecordWriter(plan.run, (error) => {
       this.#writeFailure = error;
       this.#stop("the record could not be written", 0);
@@ -158,7 +165,7 @@ export class Sitting {
       concealed: [folder, run.manifest.cases.file ?? folder],
       uses: [...check.uses.values()],
       cache: cache !== undefined,
-      liveEvents: this.#options.liveEvents ?? false,
+      liveEvents: this.#options.liveEvents || listeners.hasSubscribers,
     };
 
     const executor = await definition.open(options, setup, coordinator);

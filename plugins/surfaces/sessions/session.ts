@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { channel } from "node:diagnostics_channel";
 import { mkdirSync, writeFileSync } from "node:fs";
 import {
   type ChainEnd,
@@ -22,6 +23,9 @@ import {
   type TranscriptEntry,
   transcriptFormat,
 } from "./transcript.ts";
+
+/** Hears every entry of every session of this process, as a tracer does. */
+const listeners = channel("probe:session");
 
 /** A stored conversation, held open by its one writer. Close it when done. */
 export class Session {
@@ -114,6 +118,7 @@ export class Session {
       throw error;
     }
     this.transcript.add(entry);
+    listeners.publish({ session: this.id, entry });
   }
 }
 
