@@ -26,6 +26,7 @@ export { Masker } from "./run/secrets.ts";
 export { type Estimate, estimate } from "./run/estimate.ts";
 export type * from "./run/progress.ts";
 export type * from "./run/protocol.ts";
+export * from "./run/remote.ts";
 export { TrialRunner } from "./run/trial.ts";
 export * from "./run/turn.ts";
 export { suiteJsonSchema } from "./suite/json-schema.ts";

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { z } from "zod";
 import type { Run } from "../record/run.ts";
 import type { Report } from "../report/types.ts";
-import type { Coordinator, Job, RunSetup } from "../run/protocol.ts";
+import type { Coordinator, FileUse, Job, RunSetup, SittingContext } from "../run/protocol.ts";
 import type { LoadedSuite } from "../suite/load.ts";
 import type { SourceCase, Suite } from "../suite/schema.ts";
 import type { SuiteDocument } from "../suite/source.ts";
@@ -30,6 +30,8 @@ interface Definition<Options> {
   preload?(): Awaitable<unknown>;
   /** Refuses what a schema cannot see, such as a bad file, before any call. Given each case's `values` too. */
   check?(options: Options, context: { directory: string; values?: JsonObject }): Awaitable<unknown>;
+  /** The files that it reads, which are sent to workers on other machines. `data` is that of a saved output. */
+  files?(options: Options, context: { directory: string; data?: Json }): Awaitable<FileUse[]>;
 }
 
 export interface Backend {
@@ -129,7 +131,14 @@ export interface Executor {
 export interface ExecutorDefinition<Options = unknown> extends Definition<Options> {
   /** Starts whatever can start before the suite is known. It must not keep the process alive. */
   prepare?(): void;
-  open(options: Options, setup: RunSetup, coordinator: Coordinator): Awaitable<Executor>;
+  /** Its trials run on other machines, which have their own keys, so this one need not hold any. */
+  remote?: boolean;
+  open(
+    options: Options,
+    setup: RunSetup,
+    coordinator: Coordinator,
+    sitting: SittingContext,
+  ): Awaitable<Executor>;
 }
 
 export interface CaseFile {

@@ -1,7 +1,7 @@
-import { defaults, Registry } from "../plugin/registry.ts";
 import type { LoadedSuite } from "../suite/load.ts";
 import type { SuiteInput } from "../suite/schema.ts";
 import { type CreateOptions, createRun } from "./create.ts";
+import { prepareExecutor } from "./executor.ts";
 import { Preflight } from "./preflight.ts";
 import { type ReportOptions, type Result, writeReports } from "./result.ts";
 import { Sitting, type SittingOptions } from "./sitting.ts";
@@ -13,7 +13,7 @@ export async function evaluate(
   input: string | SuiteInput | LoadedSuite,
   options: EvaluateOptions = {},
 ): Promise<Result> {
-  await prepareExecutor(options);
+  await prepareExecutor(options.executor);
   const preflight = await Preflight.open(input, options);
   const { loaded, check } = preflight;
   if (options.untilDecided && loaded.suite.scoring.gate) {
@@ -32,11 +32,4 @@ export async function evaluate(
     run.close();
     unlock();
   }
-}
-
-/** A built-in executor gets ready while the suite is read. */
-async function prepareExecutor({ executor = { use: defaults.executor } }: SittingOptions): Promise<void> {
-  const builtIn = await Registry.open();
-  if (!builtIn.names("executors").includes(executor.use)) return;
-  (await builtIn.find("executors", executor.use)).prepare?.();
 }

@@ -50,7 +50,7 @@ export class ModelCall {
     const [call, span] = [this.number, this.#options.span];
     try {
       const cacheable = setup.cache && this.#backend.definition.cacheable !== false;
-      const keys = cacheable ? this.#cacheKeys(setup.suite.directory) : undefined;
+      const keys = cacheable ? this.#cacheKeys(setup.origin ?? setup.suite.directory) : undefined;
       const cached = keys && (await this.#phase.clock.waiting(this.#coordinator.readCache(keys)));
       if (cached) this.#phase.clock.credit(cached.latencyMs);
 

@@ -1,4 +1,5 @@
 import { exitCodes, InputError, ProbeError } from "../errors.ts";
+import type { Entry } from "../plugin/ref.ts";
 import { defaults } from "../plugin/registry.ts";
 import type { StoredCase } from "../record/case-index.ts";
 import type { Caps } from "../record/entries.ts";
@@ -11,6 +12,7 @@ import { type LoadedSuite, loadSuite, type SuiteOverrides } from "../suite/load.
 import type { SuiteInput } from "../suite/schema.ts";
 import { locate, located } from "../suite/source.ts";
 import { requirePrices } from "./caps.ts";
+import { checkExecutor } from "./executor.ts";
 import { Masker } from "./secrets.ts";
 
 const maxTrials = 20_000_000;
@@ -22,6 +24,7 @@ export interface PreflightOptions extends Omit<SuiteOverrides, "scoringOnly">, C
   untilDecided?: boolean;
   /** False runs the cells as they are written, with no promoted candidate. */
   promoted?: boolean;
+  executor?: Entry;
   signal?: AbortSignal;
 }
 
@@ -54,7 +57,8 @@ export class Preflight {
       throw new InputError("--until-decided needs two or more cells to compare");
     }
 
-    const check = await SuiteCheck.open(suite, registry, paths).catch((error) =>
+    const remote = await checkExecutor(registry, options.executor, suite.directory);
+    const check = await SuiteCheck.open(suite, registry, paths, remote).catch((error) =>
       Promise.reject(locate(error, source)),
     );
     return new Preflight(loaded, check, options);

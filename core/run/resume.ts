@@ -14,6 +14,7 @@ import { loadSuite } from "../suite/load.ts";
 import { type Limits, type Suite, type SuiteInput, suiteSchema } from "../suite/schema.ts";
 import { locate, located, openSuite, type SuiteSource, shortPath } from "../suite/source.ts";
 import { requirePrices } from "./caps.ts";
+import { checkExecutor } from "./executor.ts";
 import { caseFor, countDue } from "./plan.ts";
 import { type ReportOptions, type Result, writeReports } from "./result.ts";
 import { Masker, unmask } from "./secrets.ts";
@@ -41,7 +42,7 @@ export function resume(folder: string, options: SittingOptions & ReportOptions =
     const suite = { ...began, limits: (await limitsNow(began.file)) ?? began.limits };
     const registry = await Registry.open(suite.plugins);
     // Any case may name a judge, and so a backend and its secret, in scorers of its own.
-    const check = await checkStored(run, suite, registry);
+    const check = await checkStored(run, suite, registry, options);
     requirePrices(check.backends.values(), capsOf(options, tally.caps));
 
     const { concurrency = manifest.settings.concurrency, cache = manifest.settings.cache } = options;
@@ -72,7 +73,7 @@ export function rescore(folder: string, options: RescoreOptions = {}): Promise<R
     // With no cells to check, the keys of the backends that gave the outputs are not needed.
     const { scoring, limits, plugins } = loaded?.suite ?? began;
     const registry = loaded?.registry ?? (await Registry.open(plugins));
-    const check = await checkStored(run, { ...began, scoring, cells: [] }, registry, loaded?.source);
+    const check = await checkStored(run, { ...began, scoring, cells: [] }, registry, options, loaded?.source);
     requirePrices(check.backends.values(), capsOf(options, run.tally.caps));
 
     const keys = (): string[] => run.cases.ids.map((_, position) => caseKey(run.caseAt(position)));
@@ -127,9 +128,11 @@ async function checkStored(
   run: Run,
   suite: Suite,
   registry: Registry,
+  { executor }: SittingOptions,
   source?: SuiteSource,
 ): Promise<SuiteCheck> {
-  const check = await SuiteCheck.open(suite, registry).catch((error) =>
+  const remote = await checkExecutor(registry, executor, suite.directory);
+  const check = await SuiteCheck.open(suite, registry, [], remote).catch((error) =>
     Promise.reject(locate(error, source)),
   );
   const read = caseFor(run, check.fields);

@@ -168,7 +168,14 @@ export class Sitting {
       liveEvents: this.#options.liveEvents || listeners.hasSubscribers,
     };
 
-    const executor = await definition.open(options, setup, coordinator);
+    const executor = await definition.open(options, setup, coordinator, {
+      masked: run.manifest.masked ?? [],
+      rescore: rescore ?? false,
+      plugins,
+      filesOf: (job) => check.filesOf(job.case.values, job.output?.data),
+      notice: (text) => this.#onProgress({ type: "notice", text }),
+      stop: (reason) => this.#stop(reason, 0),
+    });
     // The coordinator has time on its hands once the trials are under way, and the report should not wait for this.
     const loadFormats = (): unknown =>
       Promise.allSettled([defaults.page, defaults.summary].map((name) => registry.find("formats", name)));

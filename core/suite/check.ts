@@ -7,10 +7,11 @@ import {
   type Configured,
   entryFields,
 } from "../plugin/bind.ts";
-import type { JsonObject } from "../plugin/model.ts";
+import type { Json, JsonObject } from "../plugin/model.ts";
 import { findReferences, OptionError, type Path } from "../plugin/options.ts";
 import { type Entry, type Ref, Secret } from "../plugin/ref.ts";
 import type { Registry } from "../plugin/registry.ts";
+import type { FileUse } from "../run/protocol.ts";
 import type { PlacedCell } from "./matrix.ts";
 import type { Suite } from "./schema.ts";
 import { fieldAt, renderTemplate, templateFields } from "./template.ts";
@@ -20,6 +21,8 @@ interface Use {
   entry: Entry;
   path: Path;
 }
+
+type FileLister = (data: Json | undefined) => FileUse[] | Promise<FileUse[]>;
 
 /**
  * Does to every case what a trial would do before its first call, so that a fault shows before any spending.
@@ -35,25 +38,31 @@ export class SuiteCheck {
   readonly fields = new Set<string>();
   readonly #registry: Registry;
   readonly #directory: string;
+  readonly #remote: boolean;
   readonly #templates: { text: string; path: Path; required: boolean }[] = [];
   /** Entries whose options differ from case to case. */
   readonly #templated: Use[] = [];
   /** The `check` of each entry that is the same for every case. */
   readonly #checks: ((values: JsonObject) => Promise<void>)[] = [];
+  /** The `files` of each entry that is the same for every case. */
+  readonly #listers: FileLister[] = [];
   /** Fields that every case must have, and who needs each. */
   readonly #reads = new Map<string, Path>();
 
-  private constructor(registry: Registry, directory: string) {
+  private constructor(registry: Registry, directory: string, remote: boolean) {
     this.#registry = registry;
     this.#directory = directory;
+    this.#remote = remote;
   }
 
+  /** `remote` says that the trials run on other machines, so their keys need not be set on this one. */
   static async open(
     suite: Suite,
     registry: Registry,
     paths: PlacedCell["paths"][] = [],
+    remote = false,
   ): Promise<SuiteCheck> {
-    const check = new SuiteCheck(registry, suite.directory);
+    const check = new SuiteCheck(registry, suite.directory, remote);
     const seen = new Set<string>();
     const isNew = (...parts: unknown[]): boolean => seen.size < seen.add(canonicalJson(parts)).size;
 
@@ -89,6 +98,13 @@ export class SuiteCheck {
     for (const check of this.#checks) await check(values);
   }
 
+  /** The files that the trials of a case read. `data` is that of an output that is to be graded. */
+  async filesOf(values: JsonObject, data?: Json): Promise<FileUse[]> {
+    const listers = [...this.#listers];
+    for (const use of this.#templated) await this.#visit(use, values, true, listers);
+    return (await Promise.all(listers.map((list) => list(data)))).flat();
+  }
+
   #addTemplate(text: string, path: Path, required: boolean): void {
     this.#templates.push({ text, path, required });
     for (const field of at(path, () => templateFields(text))) this.fields.add(field);
@@ -103,7 +119,12 @@ export class SuiteCheck {
   }
 
   /** Binds an entry, and those inside it. With `values`, for that case alone. */
-  async #visit({ kind, entry, path }: Use, values: JsonObject | undefined, render: boolean): Promise<void> {
+  async #visit(
+    { kind, entry, path }: Use,
+    values: JsonObject | undefined,
+    render: boolean,
+    listers?: FileLister[],
+  ): Promise<void> {
     const key = kind === "backends" ? canonicalJson(entry) : "";
     if (this.backends.has(key)) return;
 
@@ -135,16 +156,25 @@ export class SuiteCheck {
       if (!values) this.#checks.push(check);
     }
 
+    const { definition, options } = bound;
+    if (definition.files) {
+      const list: FileLister = (data) =>
+        definition.files?.(options, { directory: this.#directory, data }) ?? [];
+      (values && kind !== "backends" ? listers : this.#listers)?.push(list);
+    }
+
+    const runsHere = !this.#remote || ("shared" in definition && definition.shared === true);
     for (const { found, path: inner } of findReferences(bound.options, path)) {
-      if (found instanceof Secret) this.#addSecret(found, inner);
-      else await this.#visit({ ...(found as Ref<Configured>), path: inner }, values, false);
+      if (found instanceof Secret) this.#addSecret(found, inner, runsHere);
+      else await this.#visit({ ...(found as Ref<Configured>), path: inner }, values, false, listers);
     }
   }
 
-  #addSecret(secret: Secret, path: Path): void {
+  #addSecret(secret: Secret, path: Path, needed: boolean): void {
     // The name is not repeated unless it looks like one: a key pasted here by mistake would be printed.
     const name = /^[A-Z][A-Z\d_]*$/.test(secret.variable) ? secret.variable : "that it names";
-    if (!secret.reveal()) throw new OptionError(path, `the environment variable ${name} is not set`);
+    if (needed && !secret.reveal())
+      throw new OptionError(path, `the environment variable ${name} is not set`);
     this.secrets.add(secret.variable);
   }
 

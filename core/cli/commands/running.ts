@@ -2,29 +2,33 @@ import { setFlagsFromString } from "node:v8";
 import { type Command, Option } from "commander";
 import { InputError } from "../../errors.ts";
 import { definePlugin } from "../../plugin/contracts.ts";
-import { defaults } from "../../plugin/registry.ts";
 import type { Caps } from "../../record/entries.ts";
 import { estimate } from "../../run/estimate.ts";
 import { type EvaluateOptions, evaluate } from "../../run/evaluate.ts";
 import { rescore, resume } from "../../run/resume.ts";
 import type { SittingOptions } from "../../run/sitting.ts";
-import { flagEntry } from "../../suite/matrix.ts";
 import { estimateText } from "../estimate-text.ts";
-import { dollars, printJson, repeated, wholeNumber } from "../flags.ts";
+import {
+  addExecutorFlags,
+  dollars,
+  type ExecutorFlags,
+  executorOf,
+  printJson,
+  repeated,
+  wholeNumber,
+} from "../flags.ts";
 import { present, watched } from "../present.ts";
 
-interface SittingFlags extends Caps {
+interface SittingFlags extends Caps, ExecutorFlags {
   json?: boolean;
   concurrency?: number;
-  threads?: number;
-  executor?: string;
 }
 
 type EvalFlags = SittingFlags &
   Omit<EvaluateOptions, "executor"> & { resume?: string; dryRun?: boolean; backend?: string[] };
 
 function addSittingFlags(command: Command): Command {
-  return command
+  command
     .option("--json", "print report.json, and nothing else")
     .option("--concurrency <n>", "calls in flight to each backend", wholeNumber("--concurrency", 1, 1024))
     .option("--max-cost <dollars>", "stop, resumably, before the whole run costs more", dollars)
@@ -32,9 +36,8 @@ function addSittingFlags(command: Command): Command {
       "--max-calls <n>",
       "stop, resumably, before the whole run makes more model calls",
       wholeNumber("--max-calls", 0),
-    )
-    .option("--threads <n>", "the most worker threads to use", wholeNumber("--threads", 1, 64))
-    .option("--executor <name>", "where trials run: redis://HOST, a plugin's name or an entry in braces");
+    );
+  return addExecutorFlags(command);
 }
 
 /** A long run would let V8 grow the coordinator's young generation to 128 MiB, for no gain in speed. */
@@ -42,21 +45,10 @@ function keepYoungGenerationSmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1 --min-semi-space-size=16");
 }
 
-async function sittingOptions({
-  concurrency,
-  maxCost,
-  maxCalls,
-  threads,
-  executor,
-}: SittingFlags): Promise<SittingOptions> {
+async function sittingOptions(flags: SittingFlags): Promise<SittingOptions> {
   keepYoungGenerationSmall();
-  // An address names its executor by its scheme.
-  const scheme = /^(\w+):\/\//.exec(executor ?? "")?.[1];
-  const entry =
-    executor && scheme
-      ? { use: scheme, url: executor }
-      : await flagEntry("--executor", executor ?? defaults.executor);
-  return { concurrency, maxCost, maxCalls, executor: threads ? { ...entry, threads } : entry };
+  const { concurrency, maxCost, maxCalls } = flags;
+  return { concurrency, maxCost, maxCalls, executor: await executorOf(flags) };
 }
 
 function configureEval(command: Command): void {

@@ -5,6 +5,7 @@ import {
   definePlugin,
   environment,
   excerpt,
+  filesAmong,
   type ModelReply,
   type ModelRequest,
   renderTemplate,
@@ -79,6 +80,8 @@ const command = defineBackend({
   cacheable: false,
   options: optionsSchema,
   reads: ({ env }) => fieldsRead(Object.values(env)),
+  files: ({ command }) =>
+    filesAmong(typeof command === "string" ? command.split(/[\s"';&|()<>=]+/) : command),
   label: ({ command }) => excerpt([command].flat().join(" "), 60),
   concurrency: 4,
 

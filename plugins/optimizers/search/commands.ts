@@ -1,7 +1,10 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
 import {
+  addExecutorFlags,
   dollars,
+  type ExecutorFlags,
+  executorOf,
   exitCodes,
   InputError,
   points,
@@ -18,12 +21,13 @@ import { readLedger, type Stage, type Standing, stages, standingsOf } from "./le
 import type { OptimizeOptions } from "./optimize.ts";
 import type { SearchResult } from "./report.ts";
 
-type Flags = Omit<OptimizeOptions, "resume"> & {
-  resume?: string;
-  backend?: string[];
-  dryRun?: boolean;
-  json?: boolean;
-};
+type Flags = Omit<OptimizeOptions, "resume" | "executor"> &
+  ExecutorFlags & {
+    resume?: string;
+    backend?: string[];
+    dryRun?: boolean;
+    json?: boolean;
+  };
 
 const print = (lines: string[]): void => void process.stdout.write(`${printable(lines.join("\n"))}\n`);
 
@@ -60,12 +64,14 @@ export function configureOptimize(command: Command): void {
         "backend",
         "dryRun",
       ]),
-    )
-    .action(async (suite: string | undefined, { resume, backend, dryRun, json, ...flags }: Flags) => {
+    );
+
+  addExecutorFlags(command).action(
+    async (suite: string | undefined, { resume, backend, dryRun, json, ...flags }: Flags) => {
       if ((suite === undefined) === (resume === undefined))
         throw new InputError("give either a suite to optimize, or --resume DIR");
       const { forecastSearch, optimize, resumeSearch } = await import("./optimize.ts");
-      const options = { ...flags, backends: backend };
+      const options = { ...flags, backends: backend, executor: await executorOf(flags) };
       if (suite !== undefined && dryRun) {
         const forecast = await forecastSearch(suite, options);
         return json ? printJson(forecast) : print(forecastLines(forecast));
@@ -77,7 +83,8 @@ export function configureOptimize(command: Command): void {
           : optimize(suite, { ...options, ...watch }),
       );
       presentSearch(result, json);
-    });
+    },
+  );
 }
 
 function standingLine({ candidate, stage, admission, target, changes }: Standing): string {

@@ -90,7 +90,7 @@ async function prepare(suite: string | SuiteInput, options: OptimizeOptions): Pr
     seed = written.seed,
   } = options;
   const section = { ...written, seed, budget: { ...written.budget, calls, cost } };
-  const problem = await problemOf(loaded, section);
+  const problem = await problemOf(loaded, section, options.executor);
   if (calls === undefined && cost === undefined)
     throw new InputError(
       "a search needs a budget. Give --max-calls or --max-cost, or set optimize.budget.calls.",

@@ -3,6 +3,7 @@ import {
   type Cell,
   canonicalJson,
   type Entry,
+  type EvaluateOptions,
   entryFields,
   fieldAt,
   InputError,
@@ -115,13 +116,13 @@ export function variantSuite(
 /** Throws what `probe eval` would for a suite, with no call. */
 export async function checkSuite(
   suite: LoadedSuite,
-  maxCost?: number,
+  options: Pick<EvaluateOptions, "maxCost" | "executor">,
 ): Promise<{ preflight: Preflight; cases: Case[] }> {
-  const preflight = await Preflight.open(suite, { maxCost });
+  const preflight = await Preflight.open(suite, options);
   return { preflight, cases: await casesOf(preflight) };
 }
 
-export async function problemOf(loaded: LoadedSuite, section: Section): Promise<Problem> {
+export async function problemOf(loaded: LoadedSuite, section: Section, executor?: Entry): Promise<Problem> {
   const { modules, split, budget } = section;
   const { directory, workspace } = loaded.suite;
   if (modules.length === 0)
@@ -133,10 +134,11 @@ export async function problemOf(loaded: LoadedSuite, section: Section): Promise<
   const start = Object.fromEntries(modules.map((module) => [module.path, startOf(module, cell, directory)]));
   const { preflight, cases } = await checkSuite(
     variantSuite({ loaded, cell }, [withValues(cell, start, directory)]),
-    budget.cost,
+    { maxCost: budget.cost, executor },
   );
   const reflector = modules.some(({ kind }) => kind === "text") ? reflectorOf(section, cell) : undefined;
-  if (reflector) await checkSuite(reflectionSuite(loaded, reflector, "a request"), budget.cost);
+  if (reflector)
+    await checkSuite(reflectionSuite(loaded, reflector, "a request"), { maxCost: budget.cost, executor });
 
   // Cases that ask the same are duplicates, whatever their ids and expected answers.
   const entries = [cell.strategy, cell.persona, workspace].flatMap((entry) =>

@@ -50,6 +50,7 @@ export class TrialsRunner implements Runner<Case> {
   readonly #options: TrialOptions;
   readonly #holders = new Map<string, number>();
   #batches = 0;
+  #lastNotice: string | undefined;
 
   constructor(problem: Problem, folder: string, options: TrialOptions) {
     this.#problem = problem;
@@ -107,7 +108,9 @@ export class TrialsRunner implements Runner<Case> {
   async refusal(values: Values): Promise<string | undefined> {
     const cases = this.#problem.splits.validation.slice(0, 1).map(({ item }) => item);
     try {
-      await checkSuite(variantSuite(this.#problem, [this.#cell(values, "candidate")], cases));
+      await checkSuite(variantSuite(this.#problem, [this.#cell(values, "candidate")], cases), {
+        executor: this.#options.executor,
+      });
       return undefined;
     } catch (error) {
       if (error instanceof InputError) return error.message;
@@ -151,6 +154,11 @@ export class TrialsRunner implements Runner<Case> {
         if (progress.type === "start") batch.total = progress.toRun;
         else if (progress.type === "graded") onProgress?.({ ...batch, done: ++batch.done });
         else if (progress.type !== "notice") onProgress?.(progress);
+        else if (batch.total > 0 && progress.text !== this.#lastNotice) {
+          // Once a batch has started, a notice is about its workers, and the next batch may give the same.
+          this.#lastNotice = progress.text;
+          onProgress?.(progress);
+        }
       },
     };
   }

@@ -1,4 +1,4 @@
-import { definePlugin, defineStrategy } from "../../../core/index.ts";
+import { definePlugin, defineStrategy, filesAmong } from "../../../core/index.ts";
 import { runAgent } from "./loop.ts";
 import { agentOptions } from "./options.ts";
 
@@ -15,5 +15,12 @@ export {
 } from "./profiles.ts";
 
 export default definePlugin({
-  strategies: { agent: defineStrategy({ options: agentOptions, run: runAgent }) },
+  strategies: {
+    agent: defineStrategy({
+      options: agentOptions,
+      files: ({ mcpServers }) =>
+        filesAmong(Object.values(mcpServers).flatMap(({ command = "", args }) => [command, ...args])),
+      run: runAgent,
+    }),
+  },
 });

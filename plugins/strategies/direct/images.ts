@@ -1,6 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { extname, resolve } from "node:path";
-import { excerpt, type Image } from "../../../core/index.ts";
+import { excerpt, type FileUse, type Image } from "../../../core/index.ts";
 
 /** The kinds that the vendors share. A case names its own files, so no other kind may be read and sent. */
 const mediaTypes = new Map([
@@ -14,6 +14,14 @@ const mediaTypes = new Map([
 export const isImagePath = (path: string): boolean => mediaTypes.has(extname(path).toLowerCase());
 
 const mostBytes = 20 * 2 ** 20;
+
+function mediaTypeOf(source: string): string | undefined {
+  return /^(https?|data):/.test(source) ? undefined : mediaTypes.get(extname(source).toLowerCase());
+}
+
+export function imageFiles(sources: string[]): FileUse[] {
+  return sources.filter(mediaTypeOf).map((path) => ({ path, folder: "none" }));
+}
 
 /** Reads a data URL, or a file whose path starts from `directory`. */
 export async function readImage(source: string, directory: string): Promise<Image> {
@@ -29,9 +37,7 @@ export async function readImage(source: string, directory: string): Promise<Imag
     return { mediaType: inlineType, base64 };
   }
 
-  const mediaType = /^(https?|data):/.test(source)
-    ? undefined
-    : mediaTypes.get(extname(source).toLowerCase());
+  const mediaType = mediaTypeOf(source);
   if (!mediaType) return refuse("must be the path of a PNG, JPEG, GIF or WebP file, or a base64 data URL");
 
   const path = resolve(directory, source);

@@ -10,7 +10,7 @@ import {
   type TrialContext,
   textOf,
 } from "../../../core/index.ts";
-import { readImage } from "./images.ts";
+import { imageFiles, readImage } from "./images.ts";
 
 export { isImagePath, readImage } from "./images.ts";
 
@@ -82,6 +82,11 @@ async function run(
 
 export default definePlugin({
   strategies: {
-    direct: defineStrategy({ options, reads: ({ turnsField }) => (turnsField ? [turnsField] : []), run }),
+    direct: defineStrategy({
+      options,
+      reads: ({ turnsField }) => (turnsField ? [turnsField] : []),
+      files: ({ images }) => imageFiles(images),
+      run,
+    }),
   },
 });

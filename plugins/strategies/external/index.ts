@@ -1,4 +1,5 @@
 import { BackendError, defineBackend, definePlugin, defineStrategy } from "../../../core/index.ts";
+import { mountedFiles } from "../../workspaces/sandbox/index.ts";
 import { options } from "./options.ts";
 import { runExternal } from "./run.ts";
 
@@ -14,6 +15,6 @@ const none = defineBackend({
 });
 
 export default definePlugin({
-  strategies: { external: defineStrategy({ options, run: runExternal }) },
+  strategies: { external: defineStrategy({ options, files: mountedFiles, run: runExternal }) },
   backends: { none },
 });

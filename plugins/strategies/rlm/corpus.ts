@@ -53,6 +53,11 @@ export function corpusOf(given: readonly CorpusDocument[]): Corpus {
   return { text, documents, bytes: Buffer.byteLength(text), digest: hash.digest("hex") };
 }
 
+export function corpusFiles(source: CorpusSource | null | undefined): string[] {
+  if (source && "path" in source) return [source.path];
+  return source && "issue" in source ? [source.issue] : [];
+}
+
 type Place = Pick<ToolContext, "case" | "directory">;
 
 async function documentsOf(source: CorpusSource, place: Place): Promise<CorpusDocument[]> {

@@ -1,4 +1,5 @@
 import { definePlugin, defineStrategy } from "../../../core/index.ts";
+import { corpusFiles } from "./corpus.ts";
 import { rlmOptions } from "./options.ts";
 import { runRlm } from "./run.ts";
 import { corpusHidden } from "./scorers/corpus-hidden.ts";
@@ -15,6 +16,7 @@ export default definePlugin({
     rlm: defineStrategy({
       options: rlmOptions,
       reads: ({ corpus }) => ("field" in corpus ? [corpus.field] : []),
+      files: ({ corpus }) => corpusFiles(corpus),
       run: runRlm,
     }),
   },

@@ -2,6 +2,7 @@ import { definePlugin, defineWorkspace } from "../../../core/index.ts";
 import { openFolder } from "./folder.ts";
 import { folderOptions, sandboxOptions } from "./options.ts";
 import { openThrowaway } from "./throwaway.ts";
+import { folderFiles, throwawayFiles } from "./travel.ts";
 
 export { checkSandbox, type SandboxCheck } from "./check.ts";
 export { commandLine, fileMap, innerPath, mounts, variableName, variables } from "./options.ts";
@@ -12,7 +13,7 @@ export { mountedFiles } from "./travel.ts";
 
 export default definePlugin({
   workspaces: {
-    sandbox: defineWorkspace({ options: sandboxOptions, open: openThrowaway }),
-    folder: defineWorkspace({ options: folderOptions, open: openFolder }),
+    sandbox: defineWorkspace({ options: sandboxOptions, files: throwawayFiles, open: openThrowaway }),
+    folder: defineWorkspace({ options: folderOptions, files: folderFiles, open: openFolder }),
   },
 });

@@ -1,5 +1,5 @@
 import { isAbsolute, relative, resolve } from "node:path";
-import type { FileUse, WorkspaceMount } from "../../../core/index.ts";
+import { type FileUse, InputError, type WorkspaceMount } from "../../../core/index.ts";
 import type { SandboxOptions } from "./options.ts";
 import { sourceFolder } from "./throwaway.ts";
 
@@ -10,6 +10,12 @@ export function mountedFiles({ mounts, hide }: { mounts: WorkspaceMount[]; hide?
   return mounts
     .filter(({ from }) => !isAbsolute(from) && !/^~(\/|$)/.test(from))
     .map(({ from }) => ({ path: from, folder: "whole", without: hide }));
+}
+
+export function folderFiles(): never {
+  throw new InputError(
+    "the workspace `folder` is changed in place, which a worker on another machine cannot do. Use `sandbox`",
+  );
 }
 
 export async function throwawayFiles(

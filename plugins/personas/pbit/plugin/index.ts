@@ -40,6 +40,7 @@ function stateIn(events: readonly TrialEvent[], persona: Persona, seed: number):
 export const pbitPersona = definePersona({
   options: optionsSchema,
   reads: ({ scriptField }) => (scriptField ? [scriptField] : []),
+  files: ({ file }) => [{ path: file, folder: "none" }],
   check: (options, { directory, values = {} }) => prepare(options, directory, values),
 
   async open(options, { directory, case: { values }, emit }) {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { defineScorer, percent } from "../../../../core/index.ts";
 import { numeric } from "../../../scorers/checks/index.ts";
-import { corpusMet, corpusOption, rlmDataOf } from "./subject.ts";
+import { corpusMet, corpusOption, filesMet, rlmDataOf } from "./subject.ts";
 
 const sampleCount = 2000;
 const sampleLength = 32;
@@ -45,6 +45,7 @@ export const corpusHidden = defineScorer({
     maxShare: numeric(z.number().min(0).max(1)).prefault(0.25).describe("Of the corpus, from 0 to 1"),
     corpus: corpusOption,
   }),
+  files: ({ corpus }, trial) => filesMet(corpus, trial),
   async score(trial, { maxShare, corpus }) {
     if (rlmDataOf(trial)?.mode === "direct") {
       return { pass: true, reason: "does not apply: the direct arm is meant to see the corpus" };

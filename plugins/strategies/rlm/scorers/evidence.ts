@@ -2,7 +2,7 @@ import { z } from "zod";
 import { counted, defineScorer, excerpt } from "../../../../core/index.ts";
 import { numeric, unfenced } from "../../../scorers/checks/index.ts";
 import type { Corpus } from "../corpus.ts";
-import { corpusMet, corpusOption } from "./subject.ts";
+import { corpusMet, corpusOption, filesMet } from "./subject.ts";
 
 interface Citation {
   id: string;
@@ -58,6 +58,7 @@ export const evidence = defineScorer({
     min: numeric(z.number().int().nonnegative()).prefault(1).describe("The fewest citations"),
     corpus: corpusOption,
   }),
+  files: ({ corpus }, trial) => filesMet(corpus, trial),
   async score(trial, { min, corpus }) {
     const citations = citationsIn(trial.output);
     const cited = counted(citations.length, "citation");

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import type { ScoreContext } from "../../../../core/index.ts";
-import { type Corpus, loadCorpus } from "../corpus.ts";
+import { type Corpus, corpusFiles, loadCorpus } from "../corpus.ts";
 import { type CorpusSource, corpusSourceSchema } from "../options.ts";
 
 /** What the process scorers need to know of the trial that they grade. */
+
+type Graded = Pick<ScoreContext, "data">;
 
 const dataSchema = z.object({
   mode: z.enum(["rlm", "direct"]),
@@ -14,8 +16,12 @@ const dataSchema = z.object({
 export const corpusOption = corpusSourceSchema.optional().describe("By default, the strategy's");
 
 /** Undefined for a trial of another strategy. */
-export function rlmDataOf({ data }: ScoreContext): z.infer<typeof dataSchema> | undefined {
+export function rlmDataOf({ data }: Graded): z.infer<typeof dataSchema> | undefined {
   return dataSchema.safeParse(data).data;
+}
+
+export function filesMet(given: CorpusSource | undefined, trial: Graded): string[] {
+  return corpusFiles(given ?? rlmDataOf(trial)?.corpus.source);
 }
 
 /** The corpus is read again, and must still be what the trial met. */
