@@ -66,12 +66,7 @@ export class ThreadExecutor implements Executor {
     // An earlier trial may have left the timer that killed this thread, so a death needs a fresh one as proof.
     if (!lost.stuck && thread.served > 1) return this.#runAlone(again, true);
 
-    const problem = {
-      source: "thread",
-      message: `${again.output ? "a scorer" : "a plugin"} broke: ${lost.message}`,
-    } as const;
-    const broken = again.output ? undefined : { output: "", marks: [], latencyMs: 0, events: [] };
-    this.#coordinator.saveGrade(job.id, { outcome: "error", problem, scores: [], events: [] }, broken);
+    saveLoss(this.#coordinator, again, lost.message);
   }
 
   #start(group: Thread[], stallSeconds: number): Thread {
@@ -79,6 +74,16 @@ export class ThreadExecutor implements Executor {
     group.push(thread);
     return thread;
   }
+}
+
+/** Records as an error a job that has been shown to take down whatever runs it. */
+export function saveLoss(coordinator: Coordinator, job: Job, how: string): void {
+  const problem = {
+    source: "thread",
+    message: `${job.output ? "a scorer" : "a plugin"} broke: ${how}`,
+  } as const;
+  const broken = job.output ? undefined : { output: "", marks: [], latencyMs: 0, events: [] };
+  coordinator.saveGrade(job.id, { outcome: "error", problem, scores: [], events: [] }, broken);
 }
 
 async function lostBy(work: Promise<void>): Promise<ThreadLost | undefined> {

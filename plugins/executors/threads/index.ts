@@ -4,8 +4,12 @@ import { defineExecutor, definePlugin } from "../../../core/index.ts";
 import { ThreadExecutor } from "./executor.ts";
 import { preparePool } from "./pool.ts";
 
+export { saveLoss } from "./executor.ts";
+export { coordinatorOver, Link } from "./link.ts";
+export { preparePool, ThreadExecutor };
+
 // One core is left to the coordinator. Trials mostly wait on models, so a few threads carry thousands.
-const defaultThreads = Math.min(Math.max(availableParallelism() - 1, 1), 4);
+export const defaultThreads = Math.min(Math.max(availableParallelism() - 1, 1), 4);
 
 export default definePlugin({
   executors: {

@@ -1,5 +1,5 @@
 import type { MessagePort } from "node:worker_threads";
-import { type Job, messageOf, type RunSetup } from "../../../core/index.ts";
+import { type Coordinator, type Job, messageOf, type RunSetup } from "../../../core/index.ts";
 
 export interface ThreadTask {
   setup: RunSetup;
@@ -24,24 +24,27 @@ type Message =
 type Methods = Record<string, (...words: unknown[]) => unknown>;
 
 /**
- * Calls both ways over a port, several times for each trial. So messages travel in batches, as JSON, which is
+ * Calls both ways, several times for each trial. So messages travel in batches, as JSON, which is
  * quicker than a structured clone; and calls wait in an array, since a busy Map keeps finished trials alive.
  */
 export class Link<Remote> {
-  readonly #port: MessagePort;
-  readonly #local: Methods;
+  readonly #send: (batch: string) => void;
+  readonly #locals: Methods[];
   readonly #waiting: ({ resolve(result: unknown): void; reject(error: Error): void } | undefined)[] = [];
   readonly #freeSlots: number[] = [];
   #outbox: string[] = [];
   #closedBy: Error | undefined;
 
-  constructor(port: MessagePort, local: object) {
-    this.#port = port;
-    this.#local = local as Methods;
-    port.on("message", (batch: string) => {
-      for (const message of JSON.parse(batch) as Message[]) this.#receive(message);
-    });
+  /** What `send` is given must reach the other side's `receive`, in order. It may call the methods of `locals`. */
+  constructor(send: (batch: string) => void, ...locals: object[]) {
+    this.#send = send;
+    this.#locals = locals as Methods[];
   }
+
+  readonly receive = (batch: string): void => {
+    if (this.#closedBy) return;
+    for (const message of JSON.parse(batch) as Message[]) this.#receive(message);
+  };
 
   /** Resolves to what the other side's method returns. */
   call<Result>(method: keyof Remote & string, ...words: unknown[]): Promise<Result> {
@@ -60,14 +63,13 @@ export class Link<Remote> {
   /** Fails the calls that are waiting, and hears no more. */
   close(reason: Error): void {
     this.#closedBy = reason;
-    this.#port.removeAllListeners("message").close();
     for (const waiting of this.#waiting.splice(0)) waiting?.reject(reason);
   }
 
   #receive(message: Message): void {
     if ("method" in message) {
       const { slot, method, words } = message;
-      const returned = this.#local[method]?.(...words);
+      const returned = this.#locals.find((local) => method in local)?.[method]?.(...words);
       if (slot === undefined) return;
       (returned as Promise<unknown>).then(
         (result) => this.#post({ slot, result }),
@@ -90,7 +92,22 @@ export class Link<Remote> {
   }
 
   readonly #flush = (): void => {
-    if (this.#outbox.length > 0) this.#port.postMessage(`[${this.#outbox.join()}]`);
+    if (this.#outbox.length > 0 && !this.#closedBy) this.#send(`[${this.#outbox.join()}]`);
     this.#outbox = [];
+  };
+}
+
+/** The coordinator at the other end of a link. */
+export function coordinatorOver(link: Link<Coordinator>): Coordinator {
+  return {
+    lease: (request) => link.call("lease", request),
+    settle: (lease, settlement) => link.tell("settle", lease, settlement),
+    callShared: (call) => link.call("callShared", call),
+    readCache: (keys) => link.call("readCache", keys),
+    writeCache: (key, cached) => link.tell("writeCache", key, cached),
+    notify: (job, event) => link.tell("notify", job, event),
+    saveOutput: (job, output) => link.call("saveOutput", job, output),
+    saveGrade: (job, grade, broken) => link.tell("saveGrade", job, grade, broken),
+    reclaim: () => undefined,
   };
 }

@@ -1,4 +1,4 @@
-import { MessageChannel } from "node:worker_threads";
+import { MessageChannel, type MessagePort } from "node:worker_threads";
 import type { Piscina } from "piscina";
 import { type Coordinator, type Job, messageOf, type RunSetup } from "../../../core/index.ts";
 import { Link, pulseEveryMs, type ThreadCalls, type ThreadTask } from "./link.ts";
@@ -20,13 +20,15 @@ export class Thread {
   served = 0;
   lost: ThreadLost | undefined;
   readonly #link: Link<ThreadCalls>;
+  readonly #port: MessagePort;
   readonly #kill = new AbortController();
   readonly #watchdog: NodeJS.Timeout;
 
   constructor(pool: Piscina, setup: RunSetup, coordinator: Coordinator, stallSeconds: number) {
     const { port1, port2 } = new MessageChannel();
     const pulse = new Int32Array(new SharedArrayBuffer(4));
-    this.#link = new Link(port1, coordinator);
+    this.#link = new Link((batch) => port1.postMessage(batch), coordinator);
+    this.#port = port1.on("message", this.#link.receive);
 
     const task: ThreadTask = { setup, port: port2, pulse };
     pool.run(task, { transferList: [port2] as never, signal: this.#kill.signal }).catch((error) => {
@@ -81,5 +83,6 @@ export class Thread {
     clearInterval(this.#watchdog);
     this.#kill.abort();
     this.#link.close(reason);
+    this.#port.close();
   }
 }

@@ -1,5 +1,5 @@
 import { type Coordinator, Masker, TrialRunner } from "../../../core/index.ts";
-import { Link, pulseEveryMs, type ThreadCalls, type ThreadTask } from "./link.ts";
+import { coordinatorOver, Link, pulseEveryMs, type ThreadCalls, type ThreadTask } from "./link.ts";
 
 // Standard output is the report's alone, whatever a plugin logs.
 new Masker().guard(process.stderr);
@@ -11,18 +11,9 @@ export default async function serve({ setup, port, pulse }: ThreadTask): Promise
     run: async (job) => (await runner).run(job),
     close: async () => (await runner).close(),
   };
-  const link = new Link<Coordinator>(port, calls);
-  const runner = TrialRunner.open(setup, {
-    lease: (request) => link.call("lease", request),
-    settle: (lease, settlement) => link.tell("settle", lease, settlement),
-    callShared: (call) => link.call("callShared", call),
-    readCache: (keys) => link.call("readCache", keys),
-    writeCache: (key, cached) => link.tell("writeCache", key, cached),
-    notify: (job, event) => link.tell("notify", job, event),
-    saveOutput: (job, output) => link.call("saveOutput", job, output),
-    saveGrade: (job, grade, broken) => link.tell("saveGrade", job, grade, broken),
-    reclaim: () => undefined,
-  });
+  const link = new Link<Coordinator>((batch) => port.postMessage(batch), calls);
+  port.on("message", link.receive);
+  const runner = TrialRunner.open(setup, coordinatorOver(link));
 
   await runner;
   Atomics.add(pulse, 0, 1);

@@ -1,0 +1,56 @@
+import { once } from "node:events";
+import { createRequire } from "node:module";
+import { isIP } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Redis } from "ioredis";
+import { codeOf, InputError, messageOf } from "../../../core/index.ts";
+import { type Address, passwordVariable } from "./address.ts";
+
+const connectMs = 10_000;
+const graceMs = 2000;
+
+/** Every way into the plugin comes through here first, so other files may import both packages outright. */
+function requirePackages(): void {
+  try {
+    for (const name of ["bullmq", "ioredis"]) createRequire(import.meta.url).resolve(name);
+  } catch {
+    throw new InputError(
+      "a Redis queue needs two more packages. Install them beside Probe: npm install bullmq@6 ioredis@5 " +
+        "(with -g if Probe is installed globally)",
+    );
+  }
+}
+
+/** The first attempt must succeed. After that it reconnects by itself, and holds commands until it has. */
+export async function connect({ shown, tls, ...server }: Address): Promise<Redis> {
+  requirePackages();
+  const { Redis } = await import("ioredis");
+  const redis = new Redis({
+    ...server,
+    tls: tls ? { servername: isIP(server.host) ? undefined : server.host } : undefined,
+    keepAlive: 10_000,
+    maxRetriesPerRequest: null,
+    retryStrategy: () => 500,
+  });
+  // Whoever uses the connection hears of a fault through `close`, or through its own commands.
+  redis.on("error", () => {});
+
+  try {
+    await once(redis, "ready", { signal: AbortSignal.timeout(connectMs) });
+    return redis;
+  } catch (error) {
+    redis.disconnect();
+    const cause = codeOf(error) === "ABORT_ERR" ? `no answer in ${connectMs / 1000} s` : codeOf(error);
+    const remedy = /^(NOAUTH|WRONGPASS)/.test(messageOf(error))
+      ? `Put its password in ${passwordVariable}.`
+      : "Check that Redis or Valkey is running there.";
+    throw new InputError(`cannot use ${shown}: ${(cause ?? messageOf(error)).replace(/\.$/, "")}. ${remedy}`);
+  }
+}
+
+/** For last words to a server that may be gone. What is left undone expires. */
+export async function withinGrace(work: () => Promise<unknown>): Promise<void> {
+  const done = new AbortController();
+  await Promise.race([work().catch(() => {}), sleep(graceMs, undefined, done)]);
+  done.abort();
+}

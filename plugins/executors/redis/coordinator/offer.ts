@@ -1,0 +1,31 @@
+import { Masker, maskedNames, type RunSetup, type SittingContext } from "../../../../core/index.ts";
+import type { Assignment, Offer } from "../protocol.ts";
+import { pluginCode } from "./plugin-code.ts";
+import type { Shipment } from "./shipment.ts";
+
+/** All that a worker needs to decide whether it can take part. `first` is any one job. */
+export async function offerOf(
+  { setup, sitting, send }: { setup: RunSetup; sitting: SittingContext; send: string[] },
+  shipment: Shipment,
+  first: Assignment,
+): Promise<Offer> {
+  const { rescore, plugins } = sitting;
+  const code = await pluginCode(Object.keys(plugins));
+  const files = [...first.files];
+  for (const path of [...code.files, ...send]) files.push(await shipment.send(path));
+
+  const hidden = new Masker(setup.secrets).data(setup);
+  const { cells, workspace } = hidden.suite;
+  // A mask that the suite's author wrote is only text, and must not fetch a worker's variable.
+  const written = maskedNames(setup).filter((name) => !sitting.masked.includes(name));
+  const masked = maskedNames([rescore ? [] : cells, workspace]).filter((name) => !written.includes(name));
+  return {
+    setup: hidden,
+    masked,
+    rescore,
+    plugins,
+    packages: code.packages,
+    files,
+    sample: first.job.case.values,
+  };
+}

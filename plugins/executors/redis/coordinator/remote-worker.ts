@@ -1,0 +1,75 @@
+import pLimit from "p-limit";
+import type { Coordinator } from "../../../../core/index.ts";
+import { Link } from "../../threads/index.ts";
+import type { Line } from "../mail.ts";
+import type { Assignment, CoordinatorCalls, FileSource, Offer } from "../protocol.ts";
+import type { Task, Tickets } from "./tickets.ts";
+
+/** One loss is most often the machine's doing. After this many, a job runs alone, to show whether it is the job's. */
+const suspectAfter = 2;
+
+export const isSuspect = ({ losses }: Task): boolean => losses >= suspectAfter;
+
+export interface Services {
+  coordinator: Coordinator;
+  tickets: Tickets;
+  files: FileSource;
+  offer(): Promise<Offer>;
+}
+
+/** A worker's process for this run, as the coordinator sees it. */
+export class RemoteWorker {
+  readonly name: string;
+  readonly line: Line;
+  readonly link: Link<object>;
+  /** Beats since it was last heard. */
+  silence = 0;
+  readonly #tickets: Tickets;
+  /** Tasks whose tickets it has handed in, but which wait for a suspect or are one. */
+  readonly #next = new Set<Task>();
+  readonly #running = new Map<number, Task>();
+  readonly #inTurn = pLimit(1);
+  #onIdle: (() => void) | undefined;
+
+  constructor(name: string, line: Line, { coordinator, tickets, files, offer }: Services) {
+    const calls: Omit<CoordinatorCalls, keyof Coordinator | keyof FileSource> = {
+      offer,
+      take: (ticket) => this.#take(ticket),
+      done: (job) => this.#done(job),
+    };
+    this.name = name;
+    this.line = line;
+    this.link = new Link(line.send, calls, coordinator, files);
+    this.#tickets = tickets;
+  }
+
+  /** Hears no more from it, and returns what it had. */
+  drop(): { running: Task[]; next: Task[] } {
+    this.link.close(new Error("the worker was dropped"));
+    return { running: [...this.#running.values()], next: [...this.#next] };
+  }
+
+  async #take(ticket: string): Promise<Assignment | undefined> {
+    const task = this.#tickets.redeem(ticket);
+    if (!task) return undefined;
+
+    this.#next.add(task);
+    return this.#inTurn(async () => {
+      const [other] = this.#running.values();
+      if (other && (isSuspect(task) || isSuspect(other))) {
+        await new Promise<void>((idle) => {
+          this.#onIdle = idle;
+        });
+      }
+      this.#next.delete(task);
+      this.#running.set(task.job.id, task);
+      return { job: task.job, files: task.files };
+    });
+  }
+
+  #done(job: number): void {
+    this.#running.get(job)?.finish();
+    this.#running.delete(job);
+    if (this.#running.size === 0) this.#onIdle?.();
+  }
+}

@@ -1,0 +1,59 @@
+import { randomBytes } from "node:crypto";
+import type { Redis } from "ioredis";
+import { Masker } from "../../../core/index.ts";
+import type { RunKeys } from "./keys.ts";
+import { type Heading, headingSchema, type Sender } from "./protocol.ts";
+
+/** Inboxes are lists. A channel would do, but Redis drops a subscriber that falls a few large outputs behind. */
+
+const postScript = `redis.call("RPUSH", KEYS[1], ARGV[1]) redis.call("PEXPIRE", KEYS[1], ARGV[2])`;
+const masker = new Masker();
+
+/** With no `worker`, to the coordinator. Everything that crosses the queue goes through here, and is masked. */
+export async function post(keys: RunKeys, heading: Heading, body: string, worker?: string): Promise<void> {
+  const message = `${JSON.stringify(heading)}\n${masker.text(body)}`;
+  await keys.redis.eval(postScript, 1, keys.inbox(worker), message, keys.lifeMs);
+}
+
+/** Takes up the connection until that is closed for good, and then rejects. */
+export async function listen(
+  redis: Redis,
+  inbox: string,
+  hear: (heading: Heading, body: string) => void,
+): Promise<never> {
+  for (;;) {
+    const [first, more] = await Promise.all([redis.blpop(inbox, 0), redis.lpop(inbox, 64)]);
+    for (const message of [...(first?.slice(1) ?? []), ...(more ?? [])]) {
+      const end = message.indexOf("\n");
+      hear(headingSchema.parse(JSON.parse(message.slice(0, end))), message.slice(end + 1));
+    }
+  }
+}
+
+/** One side of a conversation. Batches are numbered, since a server that restarts or evicts keys loses some. */
+export class Line {
+  readonly #post: (heading: Heading, batch: string) => void;
+  readonly #sender: Sender;
+  #sent = 0;
+  #heard = 0;
+
+  constructor(sender: Sender, post: (heading: Heading, batch: string) => void) {
+    this.#sender = sender;
+    this.#post = post;
+  }
+
+  readonly send = (batch: string): void => {
+    this.#post({ kind: "calls", ...this.#sender, number: this.#sent++ }, batch);
+  };
+
+  /** An empty batch shows that this side is alive, and that the batch before it was not lost. */
+  beat(): void {
+    this.send("[]");
+  }
+
+  isNext(heading: Heading): boolean {
+    return heading.kind === "calls" && heading.number === this.#heard++;
+  }
+}
+
+export const newId = (): string => randomBytes(8).toString("hex");

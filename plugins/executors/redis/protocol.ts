@@ -1,0 +1,81 @@
+import { z } from "zod";
+import type { Coordinator, Job, JsonObject, RunSetup } from "../../../core/index.ts";
+
+/** What a coordinator and its workers say to each other. */
+
+export const queueFormat = 1;
+export const beatMs = 1000;
+
+/** Published at every beat. Every version must be able to read this and to send a refusal, so neither may change. */
+export const announcementSchema = z.object({
+  format: z.number(),
+  version: z.string(),
+  /** Names one sitting, and its keys. */
+  run: z.string().regex(/^[\da-f]{16}$/),
+  patienceSeconds: z.number().int().positive(),
+  ended: z.boolean(),
+});
+
+export type Announcement = z.infer<typeof announcementSchema>;
+
+const sender = { from: z.string().regex(/^[\da-f]{16}$/), name: z.string() };
+
+/** The first line of a message in an inbox. The rest is a batch of calls, or the reason for the other kinds. */
+export const headingSchema = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("calls"), ...sender, number: z.number() }),
+  z.object({ kind: z.enum(["gone", "refusal"]), ...sender }),
+]);
+
+export type Heading = z.infer<typeof headingSchema>;
+export type Sender = Pick<Heading, "from" | "name">;
+
+export type Item =
+  | { path: string; type: "folder"; mode: number }
+  | { path: string; type: "link"; target: string }
+  | { path: string; type: "file"; mode: number; size: number; digest: string };
+
+/** What is at one path of the coordinator's machine, and under it. */
+export interface Listing {
+  items: Item[];
+  /** The suite gave an absolute path, which leads to the worker's own disk. So it is checked, and not sent. */
+  own: boolean;
+}
+
+/** An npm package, as it is found from a file of the coordinator's. */
+export interface Package {
+  name: string;
+  version: string;
+  from: string;
+}
+
+export interface Offer {
+  /** With its secrets masked, and the coordinator's paths. */
+  setup: RunSetup;
+  /** The masks that the worker fills from its own environment. */
+  masked: string[];
+  rescore: boolean;
+  plugins: Record<string, string>;
+  packages: Package[];
+  /** The ids of listings: the plugins' code, and what `sample` needs. */
+  files: string[];
+  /** A case on which to check the suite. */
+  sample: JsonObject;
+}
+
+export interface Assignment {
+  job: Job;
+  files: string[];
+}
+
+export interface FileSource {
+  list(id: string): Promise<Listing>;
+  /** A piece of a file that has been listed, in base64. */
+  read(digest: string, offset: number): Promise<string>;
+}
+
+export interface CoordinatorCalls extends Coordinator, FileSource {
+  offer(): Promise<Offer>;
+  /** A ticket is good once, so a job is never under way in two places. */
+  take(ticket: string): Promise<Assignment | undefined>;
+  done(job: number): void;
+}

@@ -1,0 +1,81 @@
+import { realpathSync } from "node:fs";
+import { symlink } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import {
+  ambientPlugins,
+  type Kind,
+  Masker,
+  Registry,
+  type RunSetup,
+  SuiteCheck,
+  unmask,
+} from "../../../../core/index.ts";
+import { findPackage, packageAround } from "../packages.ts";
+import type { Offer } from "../protocol.ts";
+import type { Mirror } from "./mirror.ts";
+
+/** Gives the run's setup as it is on this machine, or throws the reason why this machine cannot take part. */
+export async function admit(offer: Offer, mirror: Mirror): Promise<RunSetup> {
+  const { setup, masked, rescore } = offer;
+  const unset = masked.find((name) => !process.env[name]?.trim());
+  if (unset) throw new Error(`the environment variable ${unset} is not set`);
+  new Masker([...setup.secrets, ...masked]);
+
+  await symlink(resolve("node_modules"), mirror.at("node_modules"));
+  const directory = await mirror.makeFolder(setup.suite.directory);
+  await mirror.fetch(offer.files);
+  const registry = await openPlugins(offer, mirror);
+
+  // Scorers meet masked outputs, so they stay masked too.
+  const suite = {
+    ...unmask(setup.suite, masked),
+    scoring: setup.suite.scoring,
+    directory,
+    plugins: registry.plugins.map(({ path }) => path),
+  };
+  const check = await SuiteCheck.open(rescore ? { ...suite, cells: [] } : suite, registry);
+  await check.checkCase(offer.sample);
+
+  const secrets = [...new Set([...setup.secrets, ...masked, ...check.secrets])];
+  new Masker(secrets);
+  return {
+    ...setup,
+    suite,
+    secrets,
+    origin: setup.suite.directory,
+    concealed: setup.concealed?.map(mirror.at),
+  };
+}
+
+async function openPlugins({ plugins, packages }: Offer, mirror: Mirror): Promise<Registry> {
+  for (const { name, version, from } of packages) {
+    const here = findPackage(name, mirror.at(from))?.version;
+    if (here === version) continue;
+    throw new Error(
+      `the run uses ${name} ${version}, and the worker has ${here ?? "none"}. ` +
+        `In the worker's folder, run: npm install ${name}@${version}`,
+    );
+  }
+
+  const registry = await Registry.open(Object.keys(plugins).map((path) => pathHere(path, mirror)));
+  for (const [index, [path, digest]] of Object.entries(plugins).entries()) {
+    if (registry.plugins[index]?.digest !== digest)
+      throw new Error(`the plugin ${path} differs from the run's`);
+  }
+
+  for (const { path, digest, plugin } of (await Registry.open(await ambientPlugins())).plugins) {
+    const rivals = Object.entries(plugin).flatMap(([kind, definitions]) =>
+      Object.keys(definitions).flatMap((name) => registry.owner(kind as Kind, name) ?? []),
+    );
+    if (rivals.some((rival) => rival.digest !== digest)) {
+      throw new Error(`the worker's plugin ${path} is another version than the run's`);
+    }
+  }
+  return registry;
+}
+
+function pathHere(path: string, mirror: Mirror): string {
+  const installed = packageAround(path);
+  const found = installed && findPackage(installed.name, mirror.at(path));
+  return found ? realpathSync(join(found.folder, installed.rest)) : mirror.at(path);
+}

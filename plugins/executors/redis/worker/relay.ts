@@ -1,0 +1,23 @@
+import type { Coordinator, Job } from "../../../../core/index.ts";
+import { coordinatorOver, type Link } from "../../threads/index.ts";
+
+/** The coordinator for a worker's threads. A lost thread's job is wanted back at once, so `jobs` is kept in step. */
+export function relay(link: Link<Coordinator>, jobs: Map<number, Job>): Coordinator {
+  const remote = coordinatorOver(link);
+  return {
+    ...remote,
+    saveOutput(id, output) {
+      const job = jobs.get(id);
+      if (job) job.output = output;
+      return remote.saveOutput(id, output);
+    },
+    saveGrade(id, grade, broken) {
+      jobs.delete(id);
+      remote.saveGrade(id, grade, broken);
+    },
+    reclaim(id) {
+      link.tell("reclaim", id);
+      return jobs.get(id);
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { mkdtempSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { passwordVariable } from "../address.ts";
+import { beatMs } from "../protocol.ts";
+import type { Instruction, Order, Report } from "./order.ts";
+
+export interface Ending {
+  admitted: boolean;
+  refusal?: string;
+  /** Set unless it ended by itself, in good order. */
+  fault?: string;
+}
+
+/** It has this long to load, and once it is told to end. */
+const startBeats = 60;
+const endMs = 5000;
+
+/** The process in which one run's trials are run, so that what kills it costs neither the worker nor other runs. */
+export class RunProcess {
+  readonly #child: ChildProcess;
+  readonly #exit: Promise<string | undefined>;
+  readonly #ending: Ending = { admitted: false };
+  #heard = false;
+  #silence = 0;
+
+  /** It loads while it waits for its order. */
+  constructor() {
+    const file = createRequire(import.meta.url).resolve("#dist/plugins/executors/redis/worker/run.worker.js");
+    const env = { ...process.env, [passwordVariable]: undefined };
+    this.#child = fork(file, { env, stdio: ["ignore", 2, 2, "ipc"] });
+    this.#exit = new Promise((resolve) => {
+      this.#child.on("error", ({ message }) => resolve(`its process failed: ${message}`));
+      this.#child.on("exit", (code, signal) =>
+        resolve(code === 0 ? undefined : `its process ended with ${signal ?? code}`),
+      );
+    });
+    this.#child.on("message", (report: Report) => {
+      this.#heard = true;
+      this.#silence = 0;
+      if (report === "admitted") this.#ending.admitted = true;
+      else if (report !== "alive") this.#ending.refusal ??= report.refusal;
+    });
+  }
+
+  async serve(order: Omit<Order, "folder">): Promise<Ending> {
+    const { patienceSeconds } = order.announcement;
+    const folder = realpathSync(mkdtempSync(join(tmpdir(), "probe-worker-")));
+    this.#tell({ ...order, folder });
+    const watchdog = setInterval(() => {
+      if (++this.#silence > (this.#heard ? patienceSeconds : startBeats)) this.#child.kill("SIGKILL");
+    }, beatMs);
+
+    const fault = await this.#exit;
+    clearInterval(watchdog);
+    await rm(folder, { recursive: true, force: true });
+    return { ...this.#ending, fault };
+  }
+
+  drain(): void {
+    this.#tell("drain");
+  }
+
+  end(): void {
+    this.#tell("end");
+    setTimeout(() => this.#child.kill("SIGKILL"), endMs).unref();
+  }
+
+  /** A process that has ended is heard of through its exit. */
+  #tell(instruction: Instruction): void {
+    this.#child.send(instruction, () => {});
+  }
+}
