@@ -1,5 +1,6 @@
 import { defineCommand, definePlugin } from "../../../core/index.ts";
 import { addRlmCommands } from "./rlm/commands.ts";
+import { addWorkerCommands } from "./runs/commands.ts";
 
 export { type AnalysisRequest, planOf } from "./rlm/commands.ts";
 export { loadCorpus, routeOf, statsOf } from "./rlm/corpus.ts";
@@ -12,6 +13,7 @@ export default definePlugin({
   commands: {
     forge: defineCommand({
       configure(forge) {
+        addWorkerCommands(forge);
         addRlmCommands(forge.command("rlm").description("Analyze a GitHub issue thread, however long"));
       },
     }),

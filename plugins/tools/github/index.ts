@@ -8,7 +8,14 @@ import { readThread, type Thread } from "./thread.ts";
 export { type IssueAddress, isIssueAddress, parseIssueAddress } from "./address.ts";
 export type { ApiOptions } from "./api.ts";
 export { type ThreadDocument, threadDocuments, threadItems } from "./documents.ts";
-export { readThread, type Thread, type ThreadItem, threadLimits, threadSchema } from "./thread.ts";
+export {
+  firstProblem,
+  readThread,
+  type Thread,
+  type ThreadItem,
+  threadLimits,
+  threadSchema,
+} from "./thread.ts";
 
 /** `source` is an issue's address (`https://…` or `github://…`), or the path of a saved thread. Secrets are masked. */
 export async function loadThread(source: string, options: ApiOptions = {}): Promise<Thread> {
