@@ -91,6 +91,7 @@ function errorOf(result: Result): string | undefined {
   const limit = result.marks.find((mark) => mark.endsWith("-limit"));
   if (limit) return `the agent stopped at its ${limit.replace("-", " ")}`;
   if (result.marks.includes("overflow")) return "the input is too long for the model";
+  if (result.marks.includes("paused")) return "the agent waited for an approval that nobody can give";
   return result.output.trim() ? undefined : "the agent gave no answer";
 }
 
