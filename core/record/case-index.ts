@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
+import { createReadStream } from "node:fs";
 import type { Case } from "../plugin/context.ts";
-import { readLines } from "./lines.ts";
+import { splitLines } from "./lines.ts";
 
 /** A line of `cases.jsonl`. `group` is the value of the suite's `groupBy` field. */
 export interface StoredCase extends Case {
@@ -18,17 +19,19 @@ export class CaseIndex {
 
   static async read(path: string): Promise<CaseIndex> {
     const index = new CaseIndex();
-    for await (const lines of readLines(path)) {
-      for (const { bytes } of lines) index.add(parseOrBlank(bytes), bytes);
+    // Hashed as it is read, which is far quicker than a line at a time.
+    const file = createReadStream(path, { highWaterMark: 2 ** 18 }).map((chunk: Buffer) => {
+      index.#hash.update(chunk);
+      return chunk;
+    });
+    for await (const lines of splitLines(file)) {
+      for (const { bytes } of lines) index.#place(parseOrBlank(bytes), bytes.length);
     }
     return index;
   }
 
-  add({ id, group }: Omit<StoredCase, "values">, line: string | Buffer): void {
-    this.ids.push(id);
-    if (group !== undefined) this.groups.push(group);
-    this.offsets.push(this.#bytes);
-    this.#bytes += Buffer.byteLength(line) + 1;
+  add(stored: Omit<StoredCase, "values">, line: string | Buffer): void {
+    this.#place(stored, Buffer.byteLength(line));
     this.#hash.update(line).update("\n");
   }
 
@@ -40,12 +43,19 @@ export class CaseIndex {
   get digest(): string {
     return this.#hash.copy().digest("hex");
   }
+
+  #place({ id, group }: Omit<StoredCase, "values">, bytes: number): void {
+    this.ids.push(id);
+    if (group !== undefined) this.groups.push(group);
+    this.offsets.push(this.#bytes);
+    this.#bytes += bytes + 1;
+  }
 }
 
 /** A damaged line needs no message of its own: the digest will not match the manifest's. */
 function parseOrBlank(line: Buffer): Omit<StoredCase, "values"> {
   try {
-    return { id: "", ...JSON.parse(line.toString()) };
+    return JSON.parse(line.toString()) ?? { id: "" };
   } catch {
     return { id: "" };
   }

@@ -27,16 +27,20 @@ export class BrokenChain extends ProbeError {
   }
 }
 
-/** Checks each line and gives it to `visit`. Throws `BrokenChain` at the first that is altered or missing. */
+/**
+ * Checks each line and gives it to `visit`. Throws `BrokenChain` at the first that is altered or missing.
+ * `from` is the chain's root, or where an earlier reading ended.
+ */
 export async function readChain<Entry>(
   path: string,
-  root: string,
+  from: string | ChainEnd,
   visit: (entry: Entry, offset: number) => void,
   mostLines = Infinity,
 ): Promise<ChainEnd> {
-  const end: ChainEnd = { count: 0, head: root, bytes: 0, torn: false };
+  const end: ChainEnd =
+    typeof from === "string" ? { count: 0, head: from, bytes: 0, torn: false } : { ...from, torn: false };
 
-  for await (const lines of readLines(path)) {
+  for await (const lines of readLines(path, end.bytes)) {
     for (const { bytes, offset, torn } of lines) {
       if (torn || end.count === mostLines) return { ...end, torn };
 

@@ -18,8 +18,8 @@ export interface Line {
 }
 
 /** The lines of a file that Probe wrote, a batch at a time, with the offsets that lead back to them. */
-export function readLines(path: string): AsyncGenerator<Line[]> {
-  return splitLines(createReadStream(path));
+export function readLines(path: string, offset = 0): AsyncGenerator<Line[]> {
+  return splitLines(createReadStream(path, { start: offset }), { offset });
 }
 
 /** The lines of any bytes, which begin at `offset` of their file. Gives up on a line that outgrows `mostMiB`. */

@@ -13,6 +13,7 @@ import type {
 } from "./entries.ts";
 import { loadDetail, readManifest, runFiles } from "./folder.ts";
 import { readLineAt } from "./lines.ts";
+import { skimChain } from "./skim.ts";
 import { Tally } from "./tally.ts";
 
 /** A run's record: its figures in memory, and its text read from disk on demand. Close it when done. */
@@ -37,7 +38,21 @@ export class Run {
   }
 
   /** Reads a run, finished or not, and refuses one whose cases or chain were altered. */
-  static async open(folder: string, onEntry?: (entry: RecordEntry) => void): Promise<Run> {
+  static open(folder: string, onEntry?: (entry: RecordEntry) => void): Promise<Run> {
+    return Run.#read(folder, (run) => run.catchUp(onEntry));
+  }
+
+  /**
+   * A first look at a large run, in a fraction of the time. The chain is not checked, and the tally has outcomes
+   * but no figures, so make no report from it.
+   */
+  static skim(folder: string): Promise<Run> {
+    return Run.#read(folder, async (run) => {
+      run.end = await skimChain(runFiles(folder).trials, (entry, offset) => run.tally.add(entry, offset));
+    });
+  }
+
+  static async #read(folder: string, readEntries: (run: Run) => Promise<void>): Promise<Run> {
     const files = runFiles(folder);
     const { content: manifest, digest } = readManifest(folder);
     const missing = [files.cases, files.trials].find((path) => !existsSync(path));
@@ -55,15 +70,20 @@ export class Run {
     await readChain(files.trials, digest, () => {}, 1);
     const run = new Run(folder, manifest, digest, cases);
     try {
-      run.end = await readChain<RecordEntry>(files.trials, digest, (entry, offset) => {
-        run.tally.add(entry, offset);
-        onEntry?.(entry);
-      });
+      await readEntries(run);
       return run;
     } catch (error) {
       run.close();
       throw error;
     }
+  }
+
+  /** Reads what another process has appended since. After it throws, only close the run. */
+  async catchUp(onEntry?: (entry: RecordEntry) => void): Promise<void> {
+    this.end = await readChain<RecordEntry>(runFiles(this.folder).trials, this.end, (entry, offset) => {
+      this.tally.add(entry, offset);
+      onEntry?.(entry);
+    });
   }
 
   caseAt(position: number): StoredCase {

@@ -12,6 +12,21 @@ type RunColumn = Column & { standIn?: string };
 
 /** Compares two runs on the cases that they share. */
 export function compareRuns(baseline: Run, candidate: Run): RunComparison {
+  return compare(baseline, candidate).comparison;
+}
+
+export interface PairedRuns {
+  comparison: RunComparison;
+  /** The positions of the paired cases in the baseline, and in the candidate. */
+  positions: [number[], number[]];
+}
+
+/** Compares one cell with another, of the same run or of another, whatever their labels. */
+export function compareCells(baseline: Run, candidate: Run, cells: [number, number]): PairedRuns {
+  return compare(baseline, candidate, cells);
+}
+
+function compare(baseline: Run, candidate: Run, cells?: [number, number]): PairedRuns {
   const early = [baseline, candidate].find(
     (run) => run.manifest.settings.untilDecided && summarize(run).sequential?.stoppedEarly,
   );
@@ -22,7 +37,10 @@ export function compareRuns(baseline: Run, candidate: Run): RunComparison {
   }
 
   const { before, after, changed } = pairCases(baseline, candidate);
-  const [baselines, candidates] = [columnsOf(baseline, before), columnsOf(candidate, after)];
+  const [baselines, candidates] = [
+    columnsOf(baseline, before, cells?.[0]),
+    columnsOf(candidate, after, cells?.[1]),
+  ];
   const contests = matchCells(baselines, candidates);
   const used = new Set(contests.flat());
 
@@ -49,7 +67,7 @@ export function compareRuns(baseline: Run, candidate: Run): RunComparison {
     unmatched.length > 0 && `Left out the cells that only one run has: ${labelsOf(unmatched)}.`,
   ];
 
-  return {
+  const comparison: RunComparison = {
     format: reportFormat,
     status: statusOf([...sides.baseline.cells, ...sides.candidate.cells]),
     ...sides,
@@ -62,6 +80,7 @@ export function compareRuns(baseline: Run, candidate: Run): RunComparison {
     comparisons: compareColumns(contests),
     notes: notes.filter((note) => note !== false),
   };
+  return { comparison, positions: [before, after] };
 }
 
 /** For the terminal. */
@@ -121,11 +140,13 @@ function pairCases(
   );
 }
 
-function columnsOf({ manifest, tally, cases }: Run, positions: number[]): RunColumn[] {
-  return manifest.suite.cells.map(({ label, standIn }, cell) => ({
-    ...columnAt({ label, results: resultsOf(tally, cell, cases.ids) }, positions),
-    standIn,
-  }));
+function columnsOf({ manifest, tally, cases }: Run, positions: number[], only?: number): RunColumn[] {
+  return [...manifest.suite.cells.entries()]
+    .filter(([cell]) => cell === (only ?? cell))
+    .map(([cell, { label, standIn }]) => ({
+      ...columnAt({ label, results: resultsOf(tally, cell, cases.ids) }, positions),
+      standIn,
+    }));
 }
 
 /** A run's only cell meets every cell of the other. Otherwise a cell meets the one with its label. */

@@ -1,4 +1,4 @@
-export { compareRuns, comparisonText } from "./compare.ts";
+export { compareCells, compareRuns, comparisonText } from "./compare.ts";
 export { exitCodeOf, type RunFigures, summarize } from "./summarize.ts";
 export * from "./types.ts";
 export * from "./wording.ts";

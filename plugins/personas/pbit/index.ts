@@ -8,6 +8,7 @@ import { addStrandCommands } from "./strand/commands.ts";
 export * from "./engine/index.ts";
 export * from "./persona/index.ts";
 export * from "./strand/index.ts";
+export { type View, watchStrand } from "./strand/monitor.ts";
 
 export default definePlugin({
   personas: { pbit: pbitPersona },

@@ -1,4 +1,11 @@
-import type { NamedScore, Outcome, OutputFigures, Percentiles, Report } from "../../../core/index.ts";
+import type {
+  NamedScore,
+  Outcome,
+  OutputFigures,
+  Percentiles,
+  Report,
+  TrialKey,
+} from "../../../core/index.ts";
 
 /** What the drawing code is given. All of it is plain data, whether it comes in a file or from a server. */
 
@@ -10,6 +17,8 @@ export interface Overview {
   groups: number[];
   /** A letter for each trial, which `OutcomeGrid` reads. */
   outcomes: string;
+  /** By cell, the median tokens of a trial. */
+  tokens: (number | null)[];
   scaling?: Scaling;
 }
 
@@ -33,6 +42,8 @@ export interface Passage {
   cut?: { at: number; characters: number };
   /** Shown only when asked for. */
   folded?: true;
+  /** It is a unified diff. */
+  isDiff?: true;
 }
 
 /** One event of a transcript. */
@@ -73,9 +84,26 @@ export interface CaseDetail {
   trials: TrialDetail[];
 }
 
-/** Where the drawing code gets a run from. */
+export interface Extent {
+  /** With its events, and not only its result. */
+  transcript?: boolean;
+  /** With nothing clipped. */
+  whole?: boolean;
+}
+
+/** A run's text, by a case's position. */
+export interface RunTexts {
+  has(position: number): boolean;
+  values(position: number, whole: boolean): Promise<Passage[]>;
+  trial(key: TrialKey, extent: Extent): Promise<TrialDetail | undefined>;
+  /** It can give whole what it clips. */
+  unclips?: true;
+  /** The cases whose values or outputs hold the text. */
+  search?(text: string, signal: AbortSignal): Promise<number[]>;
+}
+
+/** Where the drawing code gets a run from. While `texts` is the same object, what it gave is not asked for again. */
 export interface RunSource {
   overview: Overview;
-  hasDetail(position: number): boolean;
-  detail(position: number): Promise<CaseDetail>;
+  texts: RunTexts;
 }

@@ -56,7 +56,13 @@ export function storedTrial(run: Run, key: TrialKey): StoredTrial {
   return { key, entry: run.outputAt(index), grade: run.gradeAt(index) };
 }
 
-function trialDetail(run: Run, { key, entry, grade }: StoredTrial, allowance: number): TrialDetail {
+/** In about `allowance` characters. */
+export function trialDetail(
+  run: Run,
+  { key, entry, grade }: StoredTrial,
+  allowance: number,
+  withEvents = true,
+): TrialDetail {
   const made = entry && run.detail<OutputDetail>(entry);
   const graded = grade && run.detail<GradeDetail>(grade);
 
@@ -72,14 +78,14 @@ function trialDetail(run: Run, { key, entry, grade }: StoredTrial, allowance: nu
     },
     output: made && (made.output || !entry.broke) ? passageOf("", made.output) : undefined,
     data: made?.data === undefined ? undefined : { ...passageOf("Data", made.data), folded: true },
-    diff: made?.changes?.diff ? passageOf("Diff", made.changes.diff) : undefined,
+    diff: made?.changes?.diff ? { ...passageOf("Diff", made.changes.diff), isDiff: true } : undefined,
     problem: grade?.problem && passageOf(grade.problem.source, grade.problem.message),
     scores: (graded?.scores ?? []).map(({ reason, ...score }) => ({
       ...score,
       reason: reason ? passageOf("", reason) : undefined,
     })),
-    work: transcriptOf(made?.events ?? [], allowance * 0.75),
-    grading: transcriptOf(graded?.events ?? [], allowance * 0.25),
+    work: transcriptOf((withEvents && made?.events) || [], allowance * 0.75),
+    grading: transcriptOf((withEvents && graded?.events) || [], allowance * 0.25),
   };
 
   // The result is clipped apart from the transcript, so that a long transcript cannot crowd it out.
@@ -105,6 +111,12 @@ function fieldOf(name: string, value: Json): Passage {
   return typeof value === "object" && passage.text.length > 160 ? { ...passage, folded: true } : passage;
 }
 
+export function caseValues(run: Run, position: number, allowance: number): Passage[] {
+  const values = Object.entries(run.caseAt(position).values).map(([name, value]) => fieldOf(name, value));
+  clip(values, allowance);
+  return values;
+}
+
 /** A case and some of its trials, in about `allowance` characters. One trial is in memory whole at a time. */
 export function caseDetail(
   run: Run,
@@ -112,11 +124,8 @@ export function caseDetail(
   trials: StoredTrial[],
   allowance = Infinity,
 ): CaseDetail {
-  const values = Object.entries(run.caseAt(position).values).map(([name, value]) => fieldOf(name, value));
-  clip(values, allowance * 0.2);
-
   return {
-    values,
+    values: caseValues(run, position, allowance * 0.2),
     trials: trials.map((trial) => trialDetail(run, trial, (allowance * 0.8) / trials.length)),
   };
 }

@@ -12,6 +12,9 @@ export const stateLetters: Record<State, string> = {
 
 const states = new Map(Object.entries(stateLetters).map(([state, letter]) => [letter, state as State]));
 
+/** Fills a case's letters in a cell that has fewer repeats than another. */
+export const noTrial = " ";
+
 /** Every trial's outcome, in the tally's order. It runs both in Node and in the page. */
 export class OutcomeGrid {
   readonly cells: number[];
@@ -65,6 +68,6 @@ export class OutcomeGrid {
 
   #word(cell: number, position: number): string {
     const start = (cell * this.cases + position) * this.repeats;
-    return this.#letters.slice(start, start + this.repeats);
+    return this.#letters.slice(start, start + this.repeats).trimEnd();
   }
 }

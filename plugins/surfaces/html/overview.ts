@@ -1,4 +1,4 @@
-import type { Report, Run } from "../../../core/index.ts";
+import { percentiles, type Report, type Run } from "../../../core/index.ts";
 import type { Overview } from "./data.ts";
 import { stateLetters } from "./outcomes.ts";
 import { scalingOf } from "./scaling.ts";
@@ -10,6 +10,7 @@ export function overviewOf(report: Report, run: Run): Overview {
     { length: tally.size },
     (_, index) => stateLetters[tally.outcome(index) ?? "pending"],
   );
+  const perCell = tally.size / tally.cells;
 
   return {
     report,
@@ -17,6 +18,9 @@ export function overviewOf(report: Report, run: Run): Overview {
     ids: cases.ids,
     groups: cases.groups.map((group) => groups.get(group) ?? -1),
     outcomes: letters.join(""),
+    tokens: report.cells.map(
+      (_, cell) => percentiles(tally.tokens.subarray(cell * perCell, (cell + 1) * perCell))?.p50 ?? null,
+    ),
     scaling: scalingOf(report, run),
   };
 }

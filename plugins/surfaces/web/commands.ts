@@ -1,15 +1,24 @@
 import { once } from "node:events";
-import { realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { InputError } from "../../../core/index.ts";
 import { type ChatFlags, mountChat } from "./chat/index.ts";
+import { kindOf, mountResults, Shelf } from "./results/index.ts";
 import { accessOf } from "./server/access.ts";
 import type { ServerFlags } from "./server/flags.ts";
 import { listen } from "./server/listen.ts";
 import { WebApp } from "./server/web-app.ts";
 
-export async function view(_path: string | undefined, flags: ServerFlags & { open: boolean }): Promise<void> {
+export async function view(path = ".", flags: ServerFlags & { open: boolean }): Promise<void> {
   const app = new WebApp(accessOf(flags, process.env));
-  await serve(app, flags, "/runs", flags.open && process.stdout.isTTY);
+  if (!existsSync(path)) throw new InputError(`there is no run, search, strand or folder at ${path}`);
+
+  const kind = kindOf(path);
+  const shelf = kind ? new Shelf(".", path) : new Shelf(path);
+  const name = kind && (await shelf.nameOf(kind, path));
+  mountResults(app, shelf);
+
+  const home = name ? `/${kind}/${encodeURIComponent(name)}` : "/runs";
+  await serve(app, flags, home, flags.open && process.stdout.isTTY);
 }
 
 export async function web(given: string | undefined, flags: ServerFlags & ChatFlags): Promise<void> {
@@ -17,6 +26,7 @@ export async function web(given: string | undefined, flags: ServerFlags & ChatFl
   const folder = folderAt(given ?? ".");
 
   await mountChat(app, { folder, flags, env: process.env });
+  mountResults(app, new Shelf(folder));
   await serve(app, flags, "/chat", false);
 }
 

@@ -9,7 +9,10 @@ export default definePlugin({
     view: defineCommand({
       configure(command) {
         command
-          .argument("[run]", "a run's folder, or a folder of runs (default: .probe/runs)")
+          .argument(
+            "[run]",
+            "a run, a search or a strand to open on; or a folder to look in (default: this one)",
+          )
           .option("--no-open", "print the address, and open no browser");
         addServerFlags(command).action(
           async (path: string | undefined, flags: ServerFlags & { open: boolean }) =>

@@ -1,10 +1,11 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
-import type { CaseDetail, Overview, RunSource } from "../data.ts";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
+import type { TrialKey } from "../../../../core/index.ts";
+import type { Extent, Overview, Passage, RunTexts, TrialDetail } from "../data.ts";
 import type { OutcomeGrid } from "../outcomes.ts";
 
 export interface ShownRun extends Overview {
-  source: RunSource;
+  texts: RunTexts;
   grid: OutcomeGrid;
 }
 
@@ -16,18 +17,47 @@ export function useRun(): ShownRun {
   return run;
 }
 
-/** Nothing until it has loaded, or if the source lacks it. */
-export function useCaseDetail(position: number): CaseDetail | undefined {
-  const { source } = useRun();
-  const [loaded, setLoaded] = useState<{ position: number; detail: CaseDetail }>();
+/** Set where the reader has asked for text that is not clipped. */
+export const WholeContext = createContext(false);
 
-  useEffect(() => {
-    let wanted = source.hasDetail(position);
-    if (wanted) source.detail(position).then((detail) => wanted && setLoaded({ position, detail }));
-    return () => {
-      wanted = false;
-    };
-  }, [source, position]);
+interface Loaded<Data> {
+  data?: Data;
+  error?: string;
+}
 
-  return loaded?.position === position ? loaded.detail : undefined;
+/** Nothing until it has loaded. When only the `version` changes, what it had stays in the meantime. */
+export function useLoaded<Data>(
+  name: string,
+  version: string,
+  load: (texts: RunTexts, signal: AbortSignal) => Promise<Data> | undefined,
+): Loaded<Data> | undefined {
+  const { texts } = useRun();
+  const [loaded, setLoaded] = useState<Loaded<Data> & { name: string }>();
+
+  useLayoutEffect(() => {
+    const left = new AbortController();
+    Promise.resolve(load(texts, left.signal)).then(
+      (data) => left.signal.aborted || setLoaded({ name, data }),
+      (error: Error) => left.signal.aborted || setLoaded({ name, error: error.message }),
+    );
+    return () => left.abort();
+  }, [texts, name, version]);
+
+  return loaded?.name === name ? loaded : undefined;
+}
+
+export function useValues(position: number): Loaded<Passage[]> | undefined {
+  const whole = useContext(WholeContext);
+  return useLoaded(`${position}`, `${whole}`, (texts) =>
+    texts.has(position) ? texts.values(position, whole) : undefined,
+  );
+}
+
+export function useTrial(key: TrialKey, extent: Extent = {}): Loaded<TrialDetail | undefined> | undefined {
+  const whole = useContext(WholeContext);
+  const state = useRun().grid.states(key.cell, key.case)[key.repeat];
+
+  return useLoaded(JSON.stringify(key), `${whole} ${state}`, (texts) =>
+    state && texts.has(key.case) ? texts.trial(key, { ...extent, whole }) : undefined,
+  );
 }

@@ -7,12 +7,15 @@ interface PagedProps<Item> {
   size: number;
   /** In the plural, for the pager's label. */
   noun: string;
+  /** The page and how to turn it, if that is kept elsewhere. */
+  at?: [page: number, turn: (page: number) => void];
   children(items: Item[], start: number): ComponentChildren;
 }
 
 /** Draws one page of a list. Give it a new `key` to go back to the first. */
-export function Paged<Item>({ items, size, noun, children }: PagedProps<Item>): VNode {
-  const [wanted, setPage] = useState(0);
+export function Paged<Item>({ items, size, noun, at, children }: PagedProps<Item>): VNode {
+  const own = useState(0);
+  const [wanted, setPage] = at ?? own;
   const last = Math.max(0, Math.ceil(items.length / size) - 1);
   const page = Math.min(wanted, last);
   const start = page * size;

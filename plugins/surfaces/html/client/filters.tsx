@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { countText } from "../../../../core/index.ts";
 import type { OutcomeGrid } from "../outcomes.ts";
-import { useRun } from "./context.ts";
+import { useLoaded, useRun } from "./context.ts";
 import { Select } from "./controls.tsx";
 import { type Route, replaceRoute } from "./route.ts";
 
@@ -14,11 +14,18 @@ const tests: Record<string, (grid: OutcomeGrid, cell: number, position: number) 
   flipped: (grid, cell, position) => grid.change(cell, position) !== 0,
 };
 
-/** By filter, the positions of the cases that it shows under the route's cell, group and search. */
-export type Matches = Map<string, number[]>;
+export interface Matches {
+  /** By filter, the positions of the cases that it shows under the route's cell, group and search. */
+  positions: Map<string, number[]>;
+  /** So far only ids have been searched. */
+  searching: boolean;
+  error?: string;
+}
 
 export function useMatches({ in: cell, group, find = "", text }: Route): Matches {
-  const { grid, ids, groups, source } = useRun();
+  const { grid, ids, groups, texts } = useRun();
+  const sought = find.trim().toLowerCase();
+  const found = useLoaded(sought, "", (_, signal) => (sought ? texts.search?.(sought, signal) : undefined));
 
   const byFilter = useMemo(() => {
     const cells = cell ? grid.cells.filter((each) => `${each}` === cell) : grid.cells;
@@ -28,16 +35,18 @@ export function useMatches({ in: cell, group, find = "", text }: Route): Matches
     }));
   }, [grid, cell]);
 
-  return useMemo(() => {
-    const sought = find.trim().toLowerCase();
+  const positions = useMemo(() => {
+    const inText = new Set(found?.data);
     const kept = ids.map(
       (id, position) =>
         (!group || groups[position] === Number(group)) &&
-        id.toLowerCase().includes(sought) &&
-        (!text || source.hasDetail(position)),
+        (!sought || inText.has(position) || id.toLowerCase().includes(sought)) &&
+        (!text || texts.has(position)),
     );
     return new Map(byFilter.map(({ name, positions }) => [name, positions.filter((each) => kept[each])]));
-  }, [byFilter, ids, groups, source, group, find, text]);
+  }, [byFilter, ids, groups, texts, group, sought, found?.data, text]);
+
+  return { positions, searching: Boolean(sought && !found), error: found?.error };
 }
 
 const choices = (any: string, names: string[]): [string, string][] => [
@@ -46,7 +55,8 @@ const choices = (any: string, names: string[]): [string, string][] => [
 ];
 
 export function Filters({ route, matches }: { route: Route; matches: Matches }): VNode {
-  const { report, grid } = useRun();
+  const { report, grid, texts } = useRun();
+  const narrow = (change: Route): void => replaceRoute({ ...change, page: "" });
   const cells = choices(
     "Any cell",
     report.cells.map(({ label }) => label),
@@ -62,7 +72,7 @@ export function Filters({ route, matches }: { route: Route; matches: Matches }):
 
   return (
     <div class="controls">
-      {[...matches]
+      {[...matches.positions]
         .filter(([name]) => applies(name))
         .map(([name, positions]) => (
           <button
@@ -70,24 +80,24 @@ export function Filters({ route, matches }: { route: Route; matches: Matches }):
             type="button"
             class="filter"
             aria-pressed={name === (route.show ?? "all")}
-            onClick={() => replaceRoute({ show: name })}
+            onClick={() => narrow({ show: name })}
           >
             {name} <small>{countText(positions.length)}</small>
           </button>
         ))}
       <input
         type="search"
-        aria-label="Find a case by id"
-        placeholder="Find by id"
+        aria-label="Find a case"
+        placeholder={texts.search ? "Find in ids, values and outputs" : "Find by id"}
         value={route.find ?? ""}
-        onInput={(event) => replaceRoute({ find: event.currentTarget.value })}
+        onInput={(event) => narrow({ find: event.currentTarget.value })}
       />
       {grid.cells.length > 1 && (
         <Select
           label="Cell"
           value={route.in ?? ""}
           options={cells}
-          onChange={(cell) => replaceRoute({ in: cell })}
+          onChange={(cell) => narrow({ in: cell })}
         />
       )}
       {groups && (
@@ -95,7 +105,7 @@ export function Filters({ route, matches }: { route: Route; matches: Matches }):
           label="Group"
           value={route.group ?? ""}
           options={groups}
-          onChange={(group) => replaceRoute({ group })}
+          onChange={(group) => narrow({ group })}
         />
       )}
     </div>

@@ -1,16 +1,15 @@
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { countText } from "../../../../core/index.ts";
-import { useCaseDetail, useRun } from "./context.ts";
+import { useRun } from "./context.ts";
 import { Paged, Section, Select } from "./controls.tsx";
-import { linkTo } from "./route.ts";
+import { linkTo, pageIn, type Route, replaceRoute } from "./route.ts";
 import { CaseValues, TrialColumn, tellingRepeat } from "./side-by-side.tsx";
 import { Tag } from "./tags.tsx";
 import { CaseId, Elsewhere, Text } from "./text.tsx";
 
 function Flip({ position, cell }: { position: number; cell: number }): VNode {
-  const { grid, ids, source } = useRun();
-  const detail = useCaseDetail(position);
+  const { grid, ids, texts } = useRun();
   const id = ids[position] ?? "";
   const change = grid.change(cell, position);
   const sides = [
@@ -27,12 +26,12 @@ function Flip({ position, cell }: { position: number; cell: number }): VNode {
           </a>{" "}
           {change < 0 ? <Tag tone="worse">lost</Tag> : <Tag tone="better">gained</Tag>}
         </h3>
-        {!source.hasDetail(position) && <Elsewhere>This page leaves out this case's text.</Elsewhere>}
-        {detail && <CaseValues detail={detail} />}
-        {detail && (
+        {!texts.has(position) && <Elsewhere>This page leaves out this case's text.</Elsewhere>}
+        {texts.has(position) && <CaseValues position={position} />}
+        {texts.has(position) && (
           <div class="columns">
             {sides.map((side) => (
-              <TrialColumn key={side.cell} detail={detail} position={position} {...side} />
+              <TrialColumn key={side.cell} position={position} {...side} />
             ))}
           </div>
         )}
@@ -41,8 +40,8 @@ function Flip({ position, cell }: { position: number; cell: number }): VNode {
   );
 }
 
-export function Flips(): VNode | null {
-  const { report, grid, source } = useRun();
+export function Flips({ route }: { route: Route }): VNode | null {
+  const { report, grid, texts } = useRun();
   const flipped = useMemo(
     () =>
       grid.cells
@@ -50,16 +49,15 @@ export function Flips(): VNode | null {
           const moved = (sign: number): number[] =>
             grid
               .where((_, position) => grid.change(cell, position) * sign > 0, [cell])
-              .sort((a, b) => Number(source.hasDetail(b)) - Number(source.hasDetail(a)));
+              .sort((a, b) => Number(texts.has(b)) - Number(texts.has(a)));
           return { cell, lost: moved(-1), gained: moved(1) };
         })
         .filter(({ lost, gained }) => lost.length + gained.length > 0),
-    [grid, source],
+    [grid, texts],
   );
 
-  const [picked, pick] = useState("");
-  const [wanted, setDirection] = useState<"lost" | "gained">("lost");
-  const shown = flipped.find(({ cell }) => `${cell}` === picked) ?? flipped[0];
+  const wanted = route.flips === "gained" ? "gained" : "lost";
+  const shown = flipped.find(({ cell }) => `${cell}` === route.flipsIn) ?? flipped[0];
   if (!shown) return null;
 
   const directions = (["lost", "gained"] as const).filter((each) => shown[each].length > 0);
@@ -75,20 +73,25 @@ export function Flips(): VNode | null {
             type="button"
             class="filter"
             aria-pressed={each === direction}
-            onClick={() => setDirection(each)}
+            onClick={() => replaceRoute({ flips: each, flipsPage: "" })}
           >
             {each} <small>{countText(shown[each].length)}</small>
           </button>
         ))}
         {cells.length > 1 && (
-          <Select label="Candidate" value={`${shown.cell}`} options={cells} onChange={pick} />
+          <Select
+            label="Candidate"
+            value={`${shown.cell}`}
+            options={cells}
+            onChange={(flipsIn) => replaceRoute({ flipsIn, flipsPage: "" })}
+          />
         )}
       </div>
-      <Paged key={`${shown.cell} ${direction}`} items={shown[direction]} size={3} noun="cases">
+      <Paged at={pageIn(route, "flipsPage")} items={shown[direction]} size={3} noun="cases">
         {(page) => (
           <div class="stack">
             {page.map((position) => (
-              <Flip key={position} position={position} cell={shown.cell} />
+              <Flip key={`${position} ${shown.cell}`} position={position} cell={shown.cell} />
             ))}
           </div>
         )}

@@ -9,6 +9,9 @@ export const duration = (ms: number): string =>
 
 export const dollars = (amount: number): string => `$${amount < 1 ? figure(amount) : amount.toFixed(2)}`;
 
+export const dateText = (time: string | number): string =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
 /** The command that prints a case whole. People paste it, so the id is quoted for a shell. */
 export function showCommand(id: string): string {
   const word = /^[\w./:-]+$/.test(id) ? id : `'${id.replaceAll("'", "'\\''")}'`;

@@ -2,12 +2,12 @@ import { Fragment, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { counted, countText } from "../../../../core/index.ts";
 import type { State } from "../outcomes.ts";
-import { useCaseDetail, useRun } from "./context.ts";
+import { useRun, useValues } from "./context.ts";
 import { Paged, Section, Table } from "./controls.tsx";
 import { Filters, type Matches } from "./filters.tsx";
-import { linkTo, type Route, replaceRoute } from "./route.ts";
+import { linkTo, pageIn, type Route, replaceRoute } from "./route.ts";
 import { allStates, CellName, Chip } from "./tags.tsx";
-import { Text } from "./text.tsx";
+import { Failure, Text } from "./text.tsx";
 
 const mostChips = 10;
 
@@ -36,19 +36,16 @@ function Chips({ states }: { states: State[] }): VNode {
 }
 
 function Row({ position }: { position: number }): VNode {
-  const { grid, ids, source } = useRun();
+  const { grid, ids, texts } = useRun();
   const id = ids[position] ?? "";
 
   // An id is often a digest, which says nothing about the case.
-  const preview = useCaseDetail(position)?.values.find(({ text }) => text !== id);
+  const preview = useValues(position)?.data?.find(({ text }) => text !== id);
 
   return (
     <tr>
       <th scope="row" class="case">
-        <a
-          href={linkTo({ case: id, cell: "", repeat: "" })}
-          class={source.hasDetail(position) ? "" : "quiet"}
-        >
+        <a href={linkTo({ case: id, cell: "", repeat: "" })} class={texts.has(position) ? "" : "quiet"}>
           <Text>{id}</Text>
         </a>
         {preview && (
@@ -69,11 +66,8 @@ function Row({ position }: { position: number }): VNode {
 }
 
 function TextNote({ route }: { route: Route }): VNode | null {
-  const { ids, source } = useRun();
-  const withText = useMemo(
-    () => ids.filter((_, position) => source.hasDetail(position)).length,
-    [ids, source],
-  );
+  const { ids, texts } = useRun();
+  const withText = useMemo(() => ids.filter((_, position) => texts.has(position)).length, [ids, texts]);
   if (withText === ids.length) return null;
 
   return (
@@ -84,7 +78,7 @@ function TextNote({ route }: { route: Route }): VNode | null {
         <input
           type="checkbox"
           checked={Boolean(route.text)}
-          onChange={(event) => replaceRoute({ text: event.currentTarget.checked ? "only" : "" })}
+          onChange={(event) => replaceRoute({ text: event.currentTarget.checked ? "only" : "", page: "" })}
         />{" "}
         Only those with text
       </label>
@@ -94,13 +88,13 @@ function TextNote({ route }: { route: Route }): VNode | null {
 
 export function Grid({ route, matches, shown }: { route: Route; matches: Matches; shown: number[] }): VNode {
   const names = useRun().report.cells.map(({ label }) => <CellName key={label} label={label} />);
-  const filter = JSON.stringify([route.show ?? "all", route.in, route.group, route.find, route.text]);
 
   return (
     <Section title="Cases">
       <TextNote route={route} />
       <Filters route={route} matches={matches} />
-      <Paged key={filter} items={shown} size={25} noun="cases">
+      {matches.error && <Failure>{matches.error}</Failure>}
+      <Paged at={pageIn(route, "page")} items={shown} size={25} noun="cases">
         {(page) => (
           <Table headings={["Case", ...names]}>
             {page.map((position) => (
@@ -109,7 +103,7 @@ export function Grid({ route, matches, shown }: { route: Route; matches: Matches
             {page.length === 0 && (
               <tr>
                 <td class="quiet" colSpan={names.length + 1}>
-                  No case matches.
+                  {matches.searching ? "Searching…" : "No case matches."}
                 </td>
               </tr>
             )}

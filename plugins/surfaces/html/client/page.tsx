@@ -6,10 +6,21 @@ import { RunView } from "./run-view.tsx";
 
 const embedded = <Data,>(id: string): Data => JSON.parse(document.getElementById(id)?.textContent ?? "");
 
+let last: { position: number; detail: CaseDetail } | undefined;
+
+function caseAt(position: number): CaseDetail {
+  if (last?.position !== position) last = { position, detail: embedded(`case-${position}`) };
+  return last.detail;
+}
+
 const source: RunSource = {
   overview: embedded<Overview>("overview"),
-  hasDetail: (position) => document.getElementById(`case-${position}`) !== null,
-  detail: async (position) => embedded<CaseDetail>(`case-${position}`),
+  texts: {
+    has: (position) => document.getElementById(`case-${position}`) !== null,
+    values: async (position) => caseAt(position).values,
+    trial: async (key) =>
+      caseAt(key.case).trials.find(({ cell, repeat }) => cell === key.cell && repeat === key.repeat),
+  },
 };
 
 document.title = `${source.overview.report.run.suite} · Probe`;

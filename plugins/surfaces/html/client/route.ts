@@ -2,7 +2,15 @@ import { useEffect, useState } from "preact/hooks";
 
 /** What is on show, kept in the address so that any view can be linked to. An empty value is the default. */
 export type Route = Partial<
-  Record<"show" | "in" | "group" | "find" | "text" | "case" | "cell" | "repeat", string>
+  Record<
+    // The grid
+    | ("show" | "in" | "group" | "find" | "text" | "page")
+    // The flipped cases
+    | ("flips" | "flipsIn" | "flipsPage")
+    // The open case
+    | ("case" | "cell" | "repeat" | "whole" | "event"),
+    string
+  >
 >;
 
 const current = (): Route => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
@@ -18,6 +26,14 @@ export function linkTo(change: Route): string {
 export function replaceRoute(change: Route): void {
   history.replaceState(null, "", linkTo(change));
   dispatchEvent(new HashChangeEvent("hashchange"));
+}
+
+/** A list's page, which the address counts from 1. */
+export function pageIn(route: Route, key: "page" | "flipsPage"): [number, (page: number) => void] {
+  return [
+    Math.max(0, Number.parseInt(route[key] ?? "", 10) - 1 || 0),
+    (page) => replaceRoute({ [key]: page ? `${page + 1}` : "" }),
+  ];
 }
 
 export function useRoute(): Route {

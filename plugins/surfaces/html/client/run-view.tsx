@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { counted, countText } from "../../../../core/index.ts";
 import type { RunSource } from "../data.ts";
@@ -9,6 +9,7 @@ import { RunContext, type ShownRun, useRun } from "./context.ts";
 import { Section } from "./controls.tsx";
 import { useMatches } from "./filters.tsx";
 import { Flips } from "./flips.tsx";
+import { dateText } from "./format.ts";
 import { Grid } from "./grid.tsx";
 import { Groups } from "./groups.tsx";
 import { DifferencePlot, RatePlot } from "./plots.tsx";
@@ -17,6 +18,7 @@ import { useRoute } from "./route.ts";
 import { ScalingView } from "./scaling.tsx";
 import { CellName } from "./tags.tsx";
 import { Text } from "./text.tsx";
+import { TradeOffs } from "./trade-offs.tsx";
 import { Verdicts } from "./verdicts.tsx";
 
 const testNames = {
@@ -32,7 +34,23 @@ function skipTo(name: string): void {
   section?.scrollIntoView();
 }
 
-function Masthead(): VNode {
+interface BodyProps {
+  source: RunSource;
+  /** Drawn above the verdicts. */
+  children?: ComponentChildren;
+  /** The run is under way, so it needs no resuming. */
+  running?: boolean;
+}
+
+/** What a server adds to the masthead. */
+interface Frame {
+  /** In place of the line above the title. */
+  crumbs?: ComponentChildren;
+  /** Beside the buttons under the title. */
+  actions?: ComponentChildren;
+}
+
+function Masthead({ crumbs, actions }: Frame): VNode {
   const { report, description } = useRun();
   const { suite, cases, repeats, createdAt } = report.run;
   const size = [
@@ -42,11 +60,10 @@ function Masthead(): VNode {
   ];
   const flipped = report.comparisons.some(({ gained, lost }) => gained.count + lost.count > 0);
   const sections = ["Cells", ...(flipped ? ["Flipped cases"] : []), "Cases"];
-  const date = new Date(createdAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
   return (
     <header class="masthead">
-      <p class="brand">Probe report</p>
+      {crumbs ?? <p class="brand">Probe report</p>}
       <h1>
         <Text>{suite}</Text>
       </h1>
@@ -56,7 +73,7 @@ function Masthead(): VNode {
         </p>
       )}
       <p class="quiet">
-        {size.filter(Boolean).join(" × ")} · {date}
+        {size.filter(Boolean).join(" × ")} · {dateText(createdAt)}
       </p>
       <nav class="controls" aria-label="Skip to">
         {sections.map((name) => (
@@ -64,6 +81,7 @@ function Masthead(): VNode {
             {name} ↓
           </button>
         ))}
+        {actions}
       </nav>
     </header>
   );
@@ -98,41 +116,53 @@ function Plots(): VNode {
 function Cases(): VNode {
   const route = useRoute();
   const matches = useMatches(route);
-  const shown = matches.get(route.show ?? "all") ?? [];
+  const shown = matches.positions.get(route.show ?? "all") ?? [];
 
   return (
     <>
-      <Flips />
+      <Flips route={route} />
       <Grid route={route} matches={matches} shown={shown} />
       <CaseDialog route={route} shown={shown} />
     </>
   );
 }
 
-export function RunView({ source }: { source: RunSource }): VNode {
-  const { run, record } = source.overview.report;
+/** The sections of a run's page, for a `main` element. */
+export function RunBody({ source: { overview, texts }, children, running }: BodyProps): VNode {
   const shown = useMemo((): ShownRun => {
-    const grid = new OutcomeGrid(source.overview.outcomes, run.cases, run.repeats);
-    return { ...source.overview, source, grid };
-  }, [source, run]);
+    const { cases, repeats } = overview.report.run;
+    return { ...overview, texts, grid: new OutcomeGrid(overview.outcomes, cases, repeats) };
+  }, [overview, texts]);
 
   return (
     <RunContext.Provider value={shown}>
-      <main>
-        <Masthead />
-        <Verdicts />
-        <Plots />
-        <ScalingView />
-        <Cells />
-        <Groups />
-        <Problems />
-        <Cases />
-        <footer>
-          Run <Text>{run.id}</Text>. Its record has {countText(record.count)} entries and ends at{" "}
-          <code>{record.head}</code>. Check it with <code>probe verify DIR</code>, where DIR is the run's
-          folder.
-        </footer>
-      </main>
+      {children}
+      <Verdicts running={running} />
+      <Plots />
+      <TradeOffs />
+      <ScalingView />
+      <Cells />
+      <Groups />
+      <Problems />
+      <Cases />
     </RunContext.Provider>
+  );
+}
+
+export function RunView({ crumbs, actions, children, ...body }: BodyProps & Frame): VNode {
+  const { run, record } = body.source.overview.report;
+
+  return (
+    <main>
+      <RunBody {...body}>
+        <Masthead crumbs={crumbs} actions={actions} />
+        {children}
+      </RunBody>
+      <footer>
+        Run <Text>{run.id}</Text>. Its record has {countText(record.count)} entries and ends at{" "}
+        <code>{record.head}</code>. Check it with <code>probe verify DIR</code>, where DIR is the run's
+        folder.
+      </footer>
+    </main>
   );
 }

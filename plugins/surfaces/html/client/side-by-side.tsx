@@ -1,18 +1,21 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { countText } from "../../../../core/index.ts";
-import type { CaseDetail, TrialDetail } from "../data.ts";
+import type { TrialDetail } from "../data.ts";
 import type { OutcomeGrid } from "../outcomes.ts";
-import { useRun } from "./context.ts";
+import { useRun, useTrial, useValues } from "./context.ts";
 import { Paged } from "./controls.tsx";
 import { dollars, duration, figure } from "./format.ts";
 import { linkTo } from "./route.ts";
 import { CellName, Chip, Tag } from "./tags.tsx";
-import { Elsewhere, PassageView, Text } from "./text.tsx";
+import { Elsewhere, Failure, PassageView, Text } from "./text.tsx";
 
-export function CaseValues({ detail }: { detail: CaseDetail }): VNode {
+export function CaseValues({ position }: { position: number }): VNode {
+  const { data = [], error } = useValues(position) ?? {};
+  if (error) return <Failure>{error}</Failure>;
+
   return (
-    <Paged items={detail.values} size={12} noun="fields">
+    <Paged items={data} size={12} noun="fields">
       {(fields) => (
         <div class="values">
           {fields.map((field) => (
@@ -66,19 +69,20 @@ function Result({ trial: { output, data, diff, problem, scores, figures } }: { t
 }
 
 interface ColumnProps {
-  detail: CaseDetail;
   position: number;
   cell: number;
   /** The repeat to show until the reader picks another. */
   first: number;
 }
 
-export function TrialColumn({ detail, position, cell, first }: ColumnProps): VNode {
+export function TrialColumn({ position, cell, first }: ColumnProps): VNode {
   const { report, grid, ids } = useRun();
   const [repeat, setRepeat] = useState(first);
   const states = grid.states(cell, position);
   const state = states[repeat] ?? "pending";
-  const trial = detail.trials.find((each) => each.cell === cell && each.repeat === repeat);
+  const loaded = useTrial({ cell, case: position, repeat });
+  const trial = loaded?.data;
+  const lacks = loaded && !trial && !loaded.error;
 
   return (
     <div class="column">
@@ -108,8 +112,9 @@ export function TrialColumn({ detail, position, cell, first }: ColumnProps): VNo
         </div>
       )}
       {trial && <Result key={repeat} trial={trial} />}
-      {!trial && state === "pending" && <p class="quiet">This trial has not run.</p>}
-      {!trial && state !== "pending" && <Elsewhere>This page leaves out this repeat.</Elsewhere>}
+      {loaded?.error && <Failure>{loaded.error}</Failure>}
+      {lacks && state === "pending" && <p class="quiet">This trial has not run.</p>}
+      {lacks && state !== "pending" && <Elsewhere>This page leaves out this repeat.</Elsewhere>}
     </div>
   );
 }

@@ -69,12 +69,29 @@ function Branches({ branches }: { branches: Branch[] }): VNode {
   );
 }
 
-export function TranscriptView({ transcript: { steps, omitted } }: { transcript: Transcript }): VNode {
-  const tree = useMemo(() => treeOf(steps), [steps]);
+/** The steps that hold the text, out of their spans. */
+function matching(steps: Step[], sought: string): Branch[] {
+  const holds = (text: string): boolean => text.toLowerCase().includes(sought);
+  return steps
+    .filter(
+      ({ kind, title, passages }) =>
+        kind !== "span" && (holds(title) || passages.some(({ text }) => holds(text))),
+    )
+    .map((step) => ({ step, children: [] }));
+}
+
+export function TranscriptView({ transcript, sought }: { transcript: Transcript; sought: string }): VNode {
+  const { steps, omitted } = transcript;
+  const tree = useMemo(
+    () => (sought ? matching(steps, sought.toLowerCase()) : treeOf(steps)),
+    [steps, sought],
+  );
+  const none = sought ? "No event matches." : "No events were recorded.";
+
   return (
     <>
       {omitted > 0 && <Elsewhere>{`This page leaves out ${counted(omitted, "event")}.`}</Elsewhere>}
-      {steps.length > 0 ? <Branches branches={tree} /> : <p class="quiet">No events were recorded.</p>}
+      {tree.length > 0 ? <Branches key={sought} branches={tree} /> : <p class="quiet">{none}</p>}
     </>
   );
 }

@@ -112,11 +112,11 @@ function Gate({ gate }: { gate: NonNullable<Report["gate"]> }): VNode {
   );
 }
 
-export function Verdicts(): VNode {
+export function Verdicts({ running }: { running?: boolean }): VNode {
   const { report } = useRun();
   return (
     <section class="stack" aria-label="Verdicts">
-      {report.status === "incomplete" && <Incomplete report={report} />}
+      {report.status === "incomplete" && !running && <Incomplete report={report} />}
       {report.sequential && <p class="banner unknown">{sequentialSentence(report)}</p>}
       {report.comparisons.map((comparison) => (
         <Verdict key={comparison.candidate} comparison={comparison} />

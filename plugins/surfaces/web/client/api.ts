@@ -31,11 +31,13 @@ export interface Loaded<Data> {
   error?: Error;
 }
 
-/** Loads `path`, and again whenever `revision` changes. Meanwhile what it had from that path stays. */
-export function useApi<Data>(path: string, revision?: unknown): Loaded<Data> {
+/** Loads `path` if there is one, and again whenever `revision` changes. Meanwhile what it had from that path stays. */
+export function useApi<Data>(path: string | undefined, revision?: unknown): Loaded<Data> {
   const [loaded, setLoaded] = useState<Loaded<Data> & { path: string }>();
 
   useEffect(() => {
+    if (path === undefined) return undefined;
+
     const left = new AbortController();
     api<Data>(path, undefined, { signal: left.signal }).then(
       (data) => left.signal.aborted || setLoaded({ path, data }),
@@ -44,5 +46,5 @@ export function useApi<Data>(path: string, revision?: unknown): Loaded<Data> {
     return () => left.abort();
   }, [path, revision]);
 
-  return loaded?.path === path ? loaded : {};
+  return loaded && loaded.path === path ? loaded : {};
 }

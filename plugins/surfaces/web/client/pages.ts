@@ -11,4 +11,11 @@ export interface PageEntry {
 /** The server names the same addresses, with `app.pages`. */
 export const pages: PageEntry[] = [
   { paths: ["/chat", "/chat/:sessionId"], load: () => import("./chat/index.tsx") },
+  { paths: ["/runs"], load: () => import("./results/runs.tsx") },
+  { paths: ["/runs/:run"], load: () => import("./results/run.tsx") },
+  { paths: ["/compare"], load: () => import("./results/compare.tsx") },
+  { paths: ["/searches"], load: () => import("./results/searches.tsx") },
+  { paths: ["/searches/:search"], load: () => import("./results/search.tsx") },
+  { paths: ["/strands"], load: () => import("./results/strands.tsx") },
+  { paths: ["/strands/:strand"], load: () => import("./results/strand.tsx") },
 ];

@@ -1,0 +1,8 @@
+/** The drawing code that `probe view` shares with the offline page. */
+
+export { Chart, type Dot, percentAxis } from "./chart.tsx";
+export { Paged, Section, Select, Table } from "./controls.tsx";
+export { dateText } from "./format.ts";
+export { RunBody, RunView } from "./run-view.tsx";
+export { Tag } from "./tags.tsx";
+export { Fold, Text } from "./text.tsx";

@@ -1,0 +1,73 @@
+import { type CellReport, compareCells, type Rate, type Report } from "../../../../core/index.ts";
+import { noTrial, type Overview, overviewOf } from "../../html/index.ts";
+import type { ServedPair } from "./data.ts";
+import type { Reading } from "./reader.ts";
+
+export interface Side {
+  reading: Reading;
+  cell: number;
+}
+
+function lettersOf({ outcomes, report }: Overview, cell: number, positions: number[], width: number): string {
+  const { cases, repeats } = report.run;
+  const words = positions.map((position) => {
+    const start = (cell * cases + position) * repeats;
+    return outcomes.slice(start, start + repeats).padEnd(width, noTrial);
+  });
+  return words.join("");
+}
+
+/** Any two cells as a run of their own, on the cases that they share, so that a run's page can draw them. */
+export function pairOf(a: Side, b: Side): ServedPair {
+  const [before, after] = [a.reading.run, b.reading.run];
+  const { comparison, positions } = compareCells(before, after, [a.cell, b.cell]);
+  const isOneRun = before.folder === after.folder;
+  const repeats = Math.max(before.tally.repeats, after.tally.repeats);
+
+  const sideOf = ({ reading, cell }: Side, rate: Rate | undefined, at: number[], letter: string) => {
+    const overview = overviewOf(reading.report(), reading.run);
+    const label = isOneRun && a.cell !== b.cell ? `${rate?.label}` : `${letter}: ${rate?.label}`;
+    const figures = { ...overview.report.cells[cell], ...rate, label } as CellReport;
+    return {
+      overview,
+      figures,
+      letters: lettersOf(overview, cell, at, repeats),
+      tokens: overview.tokens[cell] ?? null,
+    };
+  };
+  const baseline = sideOf(a, comparison.baseline.cells[0], positions[0], "A");
+  const candidate = sideOf(b, comparison.candidate.cells[0], positions[1], "B");
+
+  const { format, run, record } = candidate.overview.report;
+  const labels = { baseline: baseline.figures.label, candidate: candidate.figures.label };
+  const report: Report = {
+    format,
+    status: comparison.status,
+    run: { ...run, cases: comparison.cases.paired, repeats },
+    record,
+    cells: [baseline.figures, candidate.figures],
+    comparisons: comparison.comparisons.map((each) => ({ ...each, ...labels })),
+  };
+
+  const isAll = [before, after].every(({ tally }) => tally.cases === comparison.cases.paired);
+  const notes = [
+    ...comparison.notes,
+    !isAll && "Marks, scores, latency and spend are of all the cases of each run.",
+    Math.max(before.tally.cells, after.tally.cells) > (isOneRun ? 2 : 1) &&
+      "This verdict is not corrected for other pairs that you look at.",
+  ];
+
+  return {
+    overview: {
+      report,
+      ids: positions[0].map((position) => before.cases.ids[position] ?? ""),
+      groups: [],
+      outcomes: baseline.letters + candidate.letters,
+      tokens: [baseline.tokens, candidate.tokens],
+    },
+    positions: positions.every((list) => list.every((position, at) => position === at))
+      ? undefined
+      : positions,
+    notes: notes.filter((note) => note !== false),
+  };
+}

@@ -1,0 +1,48 @@
+import type { RunList, RunRow, Trend } from "./data.ts";
+
+const pageSize = 50;
+const mostTrends = 6;
+const trendRuns = 30;
+
+function wordsOf({ name, summary, fault, running }: RunRow): string {
+  const { suite, status, gate, revision, createdAt, cells = [], comparisons = [] } = summary ?? {};
+  const standing = [fault && "unreadable", running ? "running" : status, gate && `gate ${gate}`];
+  const results = [...cells.map(({ label }) => label), ...comparisons.map(({ verdict }) => verdict)];
+  return [name, suite, revision, createdAt, ...standing, ...results].join(" ").toLowerCase();
+}
+
+/** For the suites that ran last, and more than once. */
+function trendsOf(rows: RunRow[]): Trend[] {
+  const bySuite = new Map<string, Trend["runs"]>();
+  for (const { name, summary } of rows) {
+    if (!summary?.cells.some(({ passRate }) => passRate !== null)) continue;
+
+    const { suite, createdAt, basis, status, cells } = summary;
+    const runs = bySuite.get(suite) ?? [];
+    if (runs.length < trendRuns)
+      runs.unshift({ name, createdAt, basis, complete: status === "complete", cells });
+    bySuite.set(suite, runs);
+  }
+
+  const trends = [...bySuite].map(([suite, runs]) => ({ suite, runs }));
+  return trends.filter(({ runs }) => runs.length > 1).slice(0, mostTrends);
+}
+
+/** `rows` are newest first. A run matches if it has every word of `find`. */
+export function listOf(rows: RunRow[], query: { find?: string; suite?: string; page: number }): RunList {
+  const words = query.find?.toLowerCase().match(/\S+/g) ?? [];
+  const matching = rows
+    .filter(({ summary }) => !query.suite || summary?.suite === query.suite)
+    .filter((row) => words.every((word) => wordsOf(row).includes(word)));
+  const page = Math.max(1, Math.min(query.page, Math.ceil(matching.length / pageSize)));
+
+  return {
+    rows: matching.slice((page - 1) * pageSize, page * pageSize),
+    page,
+    pageSize,
+    total: matching.length,
+    suites: [...new Set(rows.flatMap(({ summary }) => summary?.suite ?? []))].sort(),
+    trends: trendsOf(matching),
+    unchecked: rows.filter(({ checked }) => !checked).length,
+  };
+}
