@@ -75,6 +75,8 @@ export interface ModelReply extends Omit<AssistantMessage, "role"> {
   usage?: Usage;
   /** Who really answered, where a backend chooses between accounts or models. */
   route?: string;
+  /** Added to the marks of the trial, which reports count beside the rate. */
+  marks?: string[];
 }
 
 /** Part of a reply under way. A `snapshot` replaces all the text before it. */

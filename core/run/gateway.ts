@@ -97,12 +97,10 @@ export class Gateway {
       return {
         ...bound,
         attempt: async (request, call, lease) => {
-          const result = await this.#coordinator.callShared({
-            lease,
-            request,
-            case: call.case,
-            repeat: call.repeat,
-          });
+          const result = await this.#coordinator.callShared(
+            { lease, request, case: call.case, repeat: call.repeat },
+            call.onDelta,
+          );
           if ("reply" in result) return result.reply;
           throw new BackendError(result.fault, result.message, result.retryAfterMs);
         },

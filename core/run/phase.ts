@@ -128,6 +128,7 @@ export class Phase {
     this.#usage = total && usage && { input: total.input + usage.input, output: total.output + usage.output };
     this.#cost = this.#cost === undefined || cost === undefined ? undefined : this.#cost + cost;
 
+    for (const mark of reply.marks ?? []) this.marks.add(mark);
     if (reply.finish === "length") this.marks.add("truncated");
     if (reply.finish === "filtered") this.marks.add("filtered");
   }

@@ -2,7 +2,7 @@ import type { BackendFault } from "../errors.ts";
 import type { Configured } from "../plugin/bind.ts";
 import type { Case } from "../plugin/context.ts";
 import type { TrialEvent } from "../plugin/events.ts";
-import type { ModelReply, ModelRequest, Usage } from "../plugin/model.ts";
+import type { Delta, ModelReply, ModelRequest, Usage } from "../plugin/model.ts";
 import type {
   AttemptKey,
   GradeDetail,
@@ -121,8 +121,8 @@ export interface Coordinator {
   /** Resolves when the call may start, or to nothing once the run has stopped. */
   lease(request: LeaseRequest): Promise<Lease | undefined>;
   settle(lease: number, settlement: Settlement): void;
-  /** Calls a backend that is open in the coordinator. Settling the lease cancels the call. */
-  callShared(call: SharedCall): Promise<SharedResult>;
+  /** Calls a backend that is open in the coordinator. Settling the lease cancels the call. Deltas stay in its thread. */
+  callShared(call: SharedCall, onDelta?: (delta: Delta) => void): Promise<SharedResult>;
   /** The reply under any of the keys. */
   readCache(keys: string[]): Promise<CachedReply | undefined>;
   writeCache(key: string, cached: CachedReply): void;

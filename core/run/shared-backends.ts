@@ -1,5 +1,5 @@
 import type { BoundBackend } from "../plugin/bind.ts";
-import type { BackendContext } from "../plugin/context.ts";
+import type { BackendContext, CallContext } from "../plugin/context.ts";
 import type { Backend } from "../plugin/contracts.ts";
 import { asBackendError } from "./attempt.ts";
 import type { Leases } from "./leases.ts";
@@ -16,12 +16,16 @@ export class SharedBackends {
     }
   }
 
-  async call(leases: Leases, { lease, request, ...call }: SharedCall): Promise<SharedResult> {
+  async call(
+    leases: Leases,
+    { lease, request, ...call }: SharedCall,
+    onDelta: CallContext["onDelta"] = () => {},
+  ): Promise<SharedResult> {
     try {
       const held = leases.attach(lease);
       const backend = held && this.#open.get(held.backend.identity);
       if (!backend) throw new Error("the call was cancelled");
-      return { reply: await backend.generate(request, { ...call, signal: held.signal, onDelta: () => {} }) };
+      return { reply: await backend.generate(request, { ...call, signal: held.signal, onDelta }) };
     } catch (error) {
       const { fault, message, retryAfterMs } = asBackendError(error);
       return { fault, message, retryAfterMs };

@@ -151,7 +151,7 @@ export class TurnRunner {
         this.#jobOfLease.delete(lease);
         this.#leases.settle(lease, settlement);
       },
-      callShared: (call) => this.#shared.call(this.#leases, call),
+      callShared: (call, onDelta) => this.#shared.call(this.#leases, call, onDelta),
       notify: (job, event) => this.#turns.get(job)?.notify(event),
       readCache: async () => undefined,
       writeCache: () => {},

@@ -102,7 +102,8 @@ async function generateBy(
   });
 
   const reply = await backend.generate({ ...request, messages }, call);
-  return { ...reply, route, ...(isObject(reply.opaque) && { opaque: { ...reply.opaque, route } }) };
+  const marks = route === keyRoute ? ["billed-to-api-key"] : undefined;
+  return { ...reply, route, marks, ...(isObject(reply.opaque) && { opaque: { ...reply.opaque, route } }) };
 }
 
 /** The most hopeful failure decides, so that a run stops only when no retry could help. */

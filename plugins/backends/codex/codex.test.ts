@@ -67,7 +67,8 @@ test("a spent account gives way to the next and then to the key, and is not aske
   useKey();
   const ask = asker(definition);
 
-  expect([(await ask()).route, (await ask()).route]).toEqual(["api-key", "api-key"]);
+  const byKey = { route: "api-key", marks: ["billed-to-api-key"] };
+  expect([await ask(), await ask()]).toMatchObject([byKey, byKey]);
 
   const calls = server.sentTo("/responses").map(({ path, headers }) => [path, headers["chatgpt-account-id"]]);
   expect(calls).toEqual([

@@ -97,7 +97,8 @@ export async function setupOf(flags: SetupFlags, last?: TurnSetup): Promise<Turn
     !last && { harnessProfile: "coding_bootstrap_codex" };
 
   return {
-    backend,
+    // An eval has no use for deltas, and a person has.
+    backend: backend.use === "openai-compatible" ? { stream: true, ...backend } : backend,
     strategy: { use, ...suited, ...kept, ...named, ...given },
     persona: flags.persona ? await personaEntry(flags.persona) : last?.persona,
     system: flags.system ?? last?.system,

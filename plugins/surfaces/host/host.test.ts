@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -204,4 +204,21 @@ test("a bad line gets an error, and the next line is still answered", async () =
     "null:2",
     "null:2",
   ]);
+});
+
+test("a shared backend, such as a local model, streams too", async () => {
+  const { client, setup } = await hosted(() => "");
+  const plugin = join(folder, "shared.mjs");
+  const generate = `(_, call) => new Promise(() => call.onDelta({ kind: "snapshot", text: "So far" }))`;
+  writeFileSync(
+    plugin,
+    `export default { backends: { own: { shared: true, open: () => ({ generate: ${generate} }) } } };`,
+  );
+
+  const { session } = await client.run({
+    prompt: "go",
+    setup: { ...setup, backend: { use: "own" } },
+    plugins: [plugin],
+  });
+  expect((await until(client, session, ({ draft }) => draft.text)).draft.text).toBe("So far");
 });
