@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { InputError, type Json, messageOf } from "../../../core/index.ts";
+import { excerpt, InputError, type Json, messageOf } from "../../../core/index.ts";
 import { runProgram } from "./program.ts";
 
 /** Calls the user's own JavaScript and Python. It is trusted as a plugin is, and runs in no sandbox. */
@@ -26,6 +26,9 @@ export const functionSchema = z.union(
 
 export type FunctionSource = z.infer<typeof functionSchema>;
 type Callable = (...given: unknown[]) => unknown;
+
+/** The function was called, and threw. One that could not be loaded or started is another matter. */
+export class FunctionThrew extends Error {}
 
 export function requireModule(module: string, directory: string): string {
   const path = resolve(directory, module);
@@ -85,11 +88,18 @@ export async function callJavaScript(
   directory: string,
 ): Promise<unknown> {
   const values = Object.values(given);
-  if (typeof source !== "string") return (await loadExport(source.module, source.name, directory))(...values);
+  const isInline = typeof source === "string";
+  const callable = isInline
+    ? compile(source, [...Object.keys(given), "require"])
+    : await loadExport(source.module, source.name, directory);
 
-  const require = createRequire(resolve(directory, "suite.js"));
-  const result = await compile(source, [...Object.keys(given), "require"])(...values, require);
-  return typeof result === "function" ? result(...values) : result;
+  try {
+    if (!isInline) return await callable(...values);
+    const result = await callable(...values, createRequire(resolve(directory, "suite.js")));
+    return typeof result === "function" ? await result(...values) : result;
+  } catch (error) {
+    throw new FunctionThrew(`the function threw ${excerpt(String(error), 500)}`);
+  }
 }
 
 // What the user's code prints goes to standard error, which leaves standard output to the result.
@@ -114,11 +124,17 @@ else:
     scope = {"json": json, "math": math, "re": re}
     exec(compile(ast.fix_missing_locations(tree), "<function>", "exec"), scope)
     function = scope["function"]
-result = function(*call["given"].values())
-if inspect.iscoroutine(result):
-    import asyncio
-    result = asyncio.run(result)
-json.dump(result, results, allow_nan=False, default=lambda value: value.item() if hasattr(value, "item") else vars(value))
+try:
+    result = function(*call["given"].values())
+    if inspect.iscoroutine(result):
+        import asyncio
+        result = asyncio.run(result)
+    outcome = {"result": result}
+except ImportError:
+    raise
+except Exception as error:
+    outcome = {"thrown": repr(error)}
+json.dump(outcome, results, allow_nan=False, default=lambda value: value.item() if hasattr(value, "item") else vars(value))
 results.close()
 `;
 
@@ -133,5 +149,9 @@ export async function callPython(
       : { path: requireModule(source.module, directory), name: source.name };
   const command = [process.env.PROBE_PYTHON || "python3", "-B", "-c", pythonRunner];
   const input = JSON.stringify({ ...target, given });
-  return JSON.parse(await runProgram({ command, directory, env: process.env, input, signal }));
+  const { result, thrown } = JSON.parse(
+    await runProgram({ command, directory, env: process.env, input, signal }),
+  );
+  if (thrown) throw new FunctionThrew(`the function raised ${excerpt(thrown, 500)}`);
+  return result;
 }

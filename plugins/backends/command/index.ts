@@ -28,6 +28,7 @@ export {
   callPython,
   compile,
   type FunctionSource,
+  FunctionThrew,
   functionSchema,
   requireModule,
 } from "./functions.ts";

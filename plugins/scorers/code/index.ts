@@ -14,6 +14,7 @@ import {
   callPython,
   compile,
   type FunctionSource,
+  FunctionThrew,
   functionSchema,
   requireModule,
 } from "../../backends/command/index.ts";
@@ -26,7 +27,10 @@ const calling = z.object({
   config: z.record(z.string(), z.json()).optional().describe("Given to the function as context.config"),
 });
 
-const options = calling.extend({ threshold: numeric(z.number()).optional() });
+const options = calling.extend({
+  threshold: numeric(z.number()).optional(),
+  onThrow: z.enum(["error", "fail"]).default("error").describe("What a trial is when the function throws"),
+});
 
 function argumentsOf(
   trial: ScoreContext,
@@ -54,6 +58,18 @@ function scoreOf(result: unknown, threshold: number | undefined): Score {
   return { pass: given.pass && reaches, value: given.score, reason: given.reason || reason };
 }
 
+async function grade(
+  call: Promise<unknown>,
+  { threshold, onThrow }: z.infer<typeof options>,
+): Promise<Score> {
+  try {
+    return scoreOf(await call, threshold);
+  } catch (error) {
+    if (onThrow === "fail" && error instanceof FunctionThrew) return { pass: false, reason: error.message };
+    throw error;
+  }
+}
+
 function checkJavaScript(given: { function: FunctionSource }, { directory }: { directory: string }): unknown {
   const source = given.function;
   return typeof source === "string"
@@ -64,21 +80,18 @@ function checkJavaScript(given: { function: FunctionSource }, { directory }: { d
 const javascript = defineScorer<z.infer<typeof options>>({
   options,
   check: checkJavaScript,
-  score: async (trial, given) =>
-    scoreOf(
-      await callJavaScript(given.function, argumentsOf(trial, given), trial.directory),
-      given.threshold,
-    ),
+  score: (trial, given) =>
+    grade(callJavaScript(given.function, argumentsOf(trial, given), trial.directory), given),
 });
 
 const python = defineScorer({
   options,
   check: ({ function: source }, { directory }) =>
     typeof source === "string" || requireModule(source.module, directory),
-  async score(trial, given) {
+  score(trial, given) {
     const source = given.function;
     const named = typeof source === "string" ? source : { ...source, name: source.name ?? "get_assert" };
-    return scoreOf(await callPython(named, argumentsOf(trial, given), trial), given.threshold);
+    return grade(callPython(named, argumentsOf(trial, given), trial), given);
   },
 });
 

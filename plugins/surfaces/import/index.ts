@@ -1,3 +1,111 @@
-import { definePlugin } from "../../../core/index.ts";
+import { existsSync, statSync } from "node:fs";
+import {
+  counted,
+  defineCommand,
+  definePlugin,
+  InputError,
+  present,
+  printable,
+  printJson,
+  repeated,
+} from "../../../core/index.ts";
+import type { Columns } from "./results/rows.ts";
 
-export default definePlugin({});
+interface Flags extends Columns {
+  out?: string;
+  json?: boolean;
+}
+
+function threshold(text: string): number {
+  if (text.trim() && Number.isFinite(Number(text))) return Number(text);
+  throw new InputError(`--threshold takes a number, such as 0.5, not "${text}"`);
+}
+
+async function isConfiguration(file: string): Promise<boolean> {
+  if (!/\.json$/i.test(file)) return /\.ya?ml$/i.test(file);
+
+  // Results may be far larger than a configuration, and should be parsed only once.
+  if (statSync(file).size > 10e6) return false;
+  const content = (await import("./results/documents.ts")).readDocument(file);
+  return Object.hasOwn(Object(content), "providers") || Object.hasOwn(Object(content), "targets");
+}
+
+async function writeSuite(file: string, { out, json }: Flags): Promise<void> {
+  const written = await (await import("./config/write.ts")).importConfiguration(file, out);
+  if (json) return printJson(written);
+
+  const { suite, caseFile, cases, variables, changes } = written;
+  const unset = variables.filter((name) => !process.env[name]);
+  const lines = [
+    `Wrote ${suite}, and ${counted(cases, "case")} in ${caseFile}`,
+    ...(changes.length > 0
+      ? ["", "What differs from promptfoo:", ...changes.map((line) => `  ${line}`), ""]
+      : []),
+    `Next: ${unset.length > 0 ? `set ${unset.join(", ")}, then ` : ""}probe eval ${suite}`,
+  ];
+  process.stdout.write(printable(`${lines.join("\n")}\n`));
+}
+
+async function run(files: string[], flags: Flags): Promise<void> {
+  const { out, json, ...columns } = flags;
+  for (const file of files) {
+    if (!existsSync(file)) throw new InputError(`there is no file at ${file}`);
+    if (statSync(file).isDirectory()) throw new InputError(`${file} is a folder. Name the files in it.`);
+    if (files.indexOf(file) !== files.lastIndexOf(file)) throw new InputError(`${file} is named twice`);
+    if (/\.[cm]?[jt]s$/.test(file)) {
+      throw new InputError(
+        `${file} is code, which an import does not run. Save the configuration as YAML or JSON.`,
+      );
+    }
+  }
+
+  const [first = ""] = files;
+  if (Object.keys(columns).length === 0 && (await isConfiguration(first))) {
+    if (files.length > 1) throw new InputError("import one configuration at a time");
+    return writeSuite(first, flags);
+  }
+
+  const result = await (await import("./results/import.ts")).importResults(files, columns, out);
+  present(result, json);
+  for (const note of result.notes) process.stderr.write(`${printable(note)}\n`);
+}
+
+const examples = `
+Examples:
+  probe import promptfooconfig.yaml
+  probe import results.json --out run
+  probe import logs/before.eval logs/after.eval --out run
+  probe import rewards.csv --case task_id --repeat trial --score reward --out run`;
+
+export default definePlugin({
+  commands: {
+    import: defineCommand({
+      configure: (command) =>
+        command
+          .argument("<files...>", "a promptfoo configuration; or promptfoo's JSON, Inspect logs or tables")
+          .option(
+            "--out <path>",
+            "the suite's file or folder (default: beside the configuration), or the run's folder",
+          )
+          .option("--case <column>", "names the case")
+          .option(
+            "--score <column>",
+            "holds a score, or names one of Inspect's; if repeated, all must pass",
+            repeated,
+          )
+          .option("--repeat <column>", "tells a case's trials apart")
+          .option("--cell <column>", "names the variant (default: each file is one)")
+          .option(
+            "--threshold <score>",
+            "the least score that passes, where scores are not 0 or 1",
+            threshold,
+          )
+          .option("--answer <column>", "holds the output")
+          .option("--error <column>", "is filled where the trial broke")
+          .option("--group <column>", "gives rates and verdicts for each of its values too")
+          .option("--json", "print JSON and nothing else")
+          .addHelpText("after", examples)
+          .action(run),
+    }),
+  },
+});

@@ -1,0 +1,166 @@
+import { execFile, spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { Command } from "commander";
+import { npmPeer, peersNode } from "../../benchmarks/harness/install.ts";
+import { inScratch, repository } from "../../benchmarks/whole-process.ts";
+import { exitCodes, type Json, retainMeasurement, textOf } from "../../core/index.ts";
+import { configurations, differences, type Files } from "../../fixtures/imports/configurations.ts";
+import {
+  digestOf,
+  keys,
+  probeVerdicts,
+  type Recording,
+  recordingPath,
+  type Verdicts,
+  writeFiles,
+} from "../../fixtures/imports/parity.ts";
+import { startStandIn } from "../../fixtures/imports/server.ts";
+
+const version = "0.126.0";
+
+interface Result {
+  testIdx: number;
+  promptIdx: number;
+  success: boolean;
+  failureReason: number;
+  response?: { output?: Json };
+  testCase: { description?: string; options?: { transform?: string } };
+}
+
+async function runPromptfoo(program: string[], folder: string): Promise<Result[]> {
+  const [node = "", ...words] = program;
+  const flags = "eval --no-cache --no-table --no-progress-bar --no-share --no-write --output results.json";
+  const quiet = { PROMPTFOO_DISABLE_TELEMETRY: "1", PROMPTFOO_DISABLE_UPDATE: "1" };
+  const env = { PATH: process.env.PATH, HOME: folder, ...quiet, ...keys };
+  const path = join(folder, "results.json");
+
+  // It exits with 100 when a test fails.
+  await promisify(execFile)(node, [...words, ...flags.split(" ")], { cwd: folder, env }).catch((error) => {
+    if (!existsSync(path)) throw new Error(`promptfoo failed: ${error.stdout}${error.stderr}`);
+  });
+  const results: Result[] = JSON.parse(readFileSync(path, "utf8")).results.results;
+  return results.sort((a, b) => a.testIdx - b.testIdx || a.promptIdx - b.promptIdx);
+}
+
+const outcomeOf = ({ success, failureReason }: Result): string =>
+  success ? "passed" : failureReason === 2 ? "error" : "failed";
+
+/** The types that were seen both to pass and to fail, out of all that were tried. */
+function typesCovered(results: Result[]): { count: number; of: number } {
+  const types = [...new Set(results.map(({ testCase }) => testCase.description))];
+  const outcomes = (type?: string): string[] =>
+    results.filter(({ testCase }) => testCase.description === type).map(outcomeOf);
+  const both = types.filter((type) =>
+    ["passed", "failed"].every((outcome) => outcomes(type).includes(outcome)),
+  );
+  return { count: both.length, of: types.length };
+}
+
+async function measure(program: string[], only: string[], retain = false): Promise<void> {
+  const server = await startStandIn();
+  const label = `A recording of promptfoo ${version} against a scripted server. ./probe-dev promptfoo-parity --retain writes it.`;
+  const recording: Recording = { label, configurations: {} };
+  const series = {
+    "same grade": { count: 0, of: 0 },
+    "same output": { count: 0, of: 0 },
+    "intended differences": { count: 0, of: 0 },
+    "types that pass and fail": { count: 0, of: 0 },
+  };
+  const tally = (name: keyof typeof series, holds: boolean): boolean => {
+    series[name].of++;
+    series[name].count += Number(holds);
+    return holds;
+  };
+
+  async function compare(name: string, files: Files, folder: string): Promise<void> {
+    writeFiles(folder, files, server.origin);
+    const ours = await probeVerdicts(folder);
+    const results = await runPromptfoo(program, folder);
+    const theirs: Verdicts = results.map((result) =>
+      result.testCase.options?.transform
+        ? [outcomeOf(result)]
+        : [outcomeOf(result), textOf(result.response?.output)],
+    );
+    recording.configurations[name] = { digest: digestOf(files), verdicts: theirs };
+    if (name === "assertions") series["types that pass and fail"] = typesCovered(results);
+
+    console.log(`${name}: ${theirs.length} trials`);
+    for (let index = 0; index < Math.max(ours.length, theirs.length); index++) {
+      const [mine, other] = [ours[index], theirs[index]];
+      const holds =
+        files === differences
+          ? [tally("intended differences", mine?.[0] !== other?.[0])]
+          : [
+              tally("same grade", mine?.[0] === other?.[0]),
+              other?.length === 1 || tally("same output", mine?.[1] === other?.[1]),
+            ];
+      if (!holds.includes(false)) continue;
+
+      const which = `trial ${index} ${results[index]?.testCase.description ?? ""}`;
+      console.log(`  ${which}: Probe ${JSON.stringify(mine)}, promptfoo ${JSON.stringify(other)}`);
+    }
+  }
+
+  try {
+    for (const [name, files] of Object.entries({ ...configurations, differences })) {
+      if (only.length === 0 || only.includes(name)) await inScratch((folder) => compare(name, files, folder));
+    }
+  } finally {
+    server.close();
+  }
+
+  for (const [name, { count, of }] of Object.entries(series)) {
+    console.log(`${name}: ${count} of ${of}`);
+    if (count < of) process.exitCode = exitCodes.failed;
+  }
+  if (!retain) return;
+
+  writeFileSync(recordingPath, `${JSON.stringify(recording)}\n`);
+  spawnSync("biome", ["format", "--write", "fixtures/imports"], { cwd: repository });
+  const sources = ["plugins/surfaces/import/config", "fixtures/imports"].flatMap((folder) =>
+    readdirSync(join(repository, folder))
+      .filter((file) => /(?<!\.test)\.ts$/.test(file))
+      .map((file) => join(folder, file)),
+  );
+  const command = "./probe-dev promptfoo-parity --retain";
+  const input = { command, series, sources, versions: { promptfoo: version } };
+  const { path } = await retainMeasurement("promptfoo-parity", input, { root: repository, replace: true });
+  console.log(`Retained in ${path}`);
+}
+
+/** Starts this lane again in a network that has only loopback, so that promptfoo can reach nothing else. */
+function isolate(): void {
+  const asRoot = process.getuid?.() === 0 ? [] : ["--map-root-user"];
+  const words = [
+    "--net",
+    ...asRoot,
+    "sh",
+    "-c",
+    'ip link set lo up && exec "$@"',
+    "sh",
+    "jiti",
+    ...process.argv.slice(1),
+  ];
+  const { status, error } = spawnSync("unshare", words, { stdio: "inherit" });
+  if (error) throw error;
+  process.exitCode = status ?? exitCodes.failed;
+}
+
+await new Command("./probe-dev promptfoo-parity")
+  .description("Run promptfoo and the imported suites against one scripted server, and compare every trial")
+  .argument("[configurations...]", "only these")
+  .option("--retain", "write reports/promptfoo-parity.json and the tests' recording, whatever the result")
+  .action((only: string[], { retain }: { retain?: boolean }, command: Command) => {
+    if (retain && only.length > 0) command.error("--retain needs all the configurations");
+
+    const folder = npmPeer(`promptfoo-${version}`, [`promptfoo@${version}`]);
+    const program = [
+      join(peersNode(), "bin/node"),
+      join(folder, "node_modules/promptfoo/dist/src/entrypoint.js"),
+    ];
+    return Object.keys(networkInterfaces()).join() === "lo" ? measure(program, only, retain) : isolate();
+  })
+  .parseAsync();

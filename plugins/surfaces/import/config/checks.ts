@@ -1,0 +1,259 @@
+import {
+  type Entry,
+  InputError,
+  type Json,
+  type JsonObject,
+  type ScorerDefinition,
+  textOf,
+} from "../../../../core/index.ts";
+import { isObject } from "../../../backends/transport/index.ts";
+import checks from "../../../scorers/checks/index.ts";
+import code from "../../../scorers/code/index.ts";
+import json from "../../../scorers/json/index.ts";
+import { withoutEmpty } from "./access.ts";
+import { type Assertion, needsNoValue, translations, typeOf } from "./assertions.ts";
+import { functionOptions, type Structured } from "./code.ts";
+import type { Environment } from "./environment.ts";
+import { embeddingOptions } from "./models.ts";
+import { literal, toLiquid } from "./nunjucks.ts";
+import { backendOf, type Provider, readProviders } from "./providers.ts";
+import { isFileReference, listOf, mapOf, type Source } from "./source.ts";
+import type { Test } from "./tests.ts";
+
+const assertionKeys = [
+  "type",
+  "value",
+  "threshold",
+  "weight",
+  "metric",
+  "provider",
+  "config",
+  "transform",
+  "description",
+];
+const usualJudge = "openai:chat:gpt-6-sol";
+const usualEmbeddings = "openai:embedding:text-embedding-3-large";
+
+const known: Record<string, ScorerDefinition> = { ...checks.scorers, ...code.scorers, ...json.scorers };
+
+/** Refuses now, with its place in the configuration, what a run would refuse later. */
+function requireValid({ use, ...options }: Entry): void {
+  const [issue] = known[use]?.options?.safeParse(options).error?.issues ?? [];
+  if (issue) throw new InputError(`as Probe's ${use}: ${[...issue.path, issue.message].join(" ")}`);
+  for (const inner of listOf(options.scorers)) requireValid(inner as Entry);
+}
+
+export interface Setting {
+  source: Source;
+  environment: Environment;
+  structured: Structured;
+  /** Renders Nunjucks for a test, as promptfoo does. */
+  render(template: string, test: Test, place: string): string;
+}
+
+/** Makes the scorers of a test. */
+export class Checks {
+  readonly #setting: Setting;
+  /** By kind and by what was written, so that a provider is read once however many tests name it. */
+  readonly #graders = new Map<string, Promise<JsonObject>>();
+
+  constructor(setting: Setting) {
+    this.#setting = setting;
+  }
+
+  /** With `asTemplates`, their text is Liquid that may serve other cases too. Otherwise it is this case's. */
+  async of(test: Test, asTemplates = false): Promise<Entry[]> {
+    const { source } = this.#setting;
+    if (test.assert.length === 0) {
+      source.changes.add(
+        test.place,
+        "a test with no assertion passes in promptfoo. Here its output must not be blank",
+      );
+      return [{ use: "regex", label: "not blank", value: "\\S" }];
+    }
+
+    const scorers = await this.#set(test.assert, test.threshold, test, asTemplates);
+    const transform = test.options.transform ?? test.options.postprocess;
+    if (!transform) return scorers;
+
+    const options = source.attempt(test.place, () => this.#code(textOf(transform), "javascript", test.place));
+    return scorers.map(({ label, ...scorer }) => ({
+      use: "transform",
+      ...withoutEmpty({ label }),
+      ...options,
+      scorer,
+    }));
+  }
+
+  async #set(
+    assertions: JsonObject[],
+    threshold: number | undefined,
+    test: Test,
+    asTemplates: boolean,
+    isNested = false,
+  ): Promise<Entry[]> {
+    const { source } = this.#setting;
+    const scorers: Entry[] = [];
+    for (const assertion of assertions) {
+      const entry = await source.attemptAsync(source.at(assertion), () =>
+        this.#one(assertion, test, asTemplates),
+      );
+      if (entry) scorers.push(entry);
+    }
+
+    const weights = assertions.map(({ weight }) => Number(weight ?? 1));
+    if (threshold === undefined && !isNested) {
+      // A weight of 0 is measured, and cannot fail.
+      return scorers.map((scorer, index) => {
+        const { label, ...bare } = scorer;
+        return weights[index] === 0
+          ? { use: "weighted", ...withoutEmpty({ label }), threshold: 0, scorers: [bare] }
+          : scorer;
+      });
+    }
+
+    if (
+      assertions.some((assertion) =>
+        /^(llm-rubric|similar)|^not-(javascript|python)/.test(textOf(assertion.type)),
+      )
+    ) {
+      const message =
+        "in a weighted mean, a judge with no threshold and a list of similar values count 0 or 1, and not- counts 1 less the score";
+      source.changes.add(test.place, message);
+    }
+    const entry = {
+      use: "weighted",
+      ...withoutEmpty({ threshold, weights: weights.every((weight) => weight === 1) ? undefined : weights }),
+      scorers,
+    };
+    if (!weights.some(Boolean)) source.refusals.add(test.place, "a weighted mean needs a weight above 0");
+    return [entry];
+  }
+
+  async #one(written: JsonObject, test: Test, asTemplates: boolean): Promise<Entry> {
+    const { source, render } = this.#setting;
+    const place = source.at(written);
+    const type = typeOf(written);
+    const isSet = written.type === "assert-set";
+    const translate = Object.hasOwn(translations, type) ? translations[type] : undefined;
+    if (!translate && !isSet)
+      throw new InputError(`the assertion "${textOf(written.type)}" has no counterpart in Probe`);
+
+    source.refuseOthers(
+      written,
+      isSet ? ["type", "assert", "threshold", "weight", "metric"] : assertionKeys,
+      "the assertion's key",
+    );
+    for (const key of ["threshold", "weight"]) {
+      if (written[key] !== undefined && typeof written[key] !== "number")
+        throw new InputError(`${key} must be a number`);
+    }
+
+    let entry: Entry;
+    if (translate) {
+      if ((written.value ?? null) === null && !needsNoValue.test(type))
+        throw new InputError(`${type} needs a value`);
+      entry = await translate(await this.#assertion(written, test, asTemplates));
+      if (!asTemplates) requireValid(entry);
+    } else {
+      const members = listOf(written.assert).filter(isObject);
+      [entry] = (await this.#set(
+        members,
+        written.threshold as number | undefined,
+        test,
+        asTemplates,
+        true,
+      )) as [Entry];
+    }
+
+    if (type !== written.type) entry = { use: "not", scorer: entry };
+    if (written.transform)
+      entry = {
+        use: "transform",
+        ...this.#code(textOf(written.transform), "javascript", place),
+        scorer: entry,
+      };
+
+    const { use, ...options } = entry;
+    return written.metric ? { use, label: render(textOf(written.metric), test, place), ...options } : entry;
+  }
+
+  async #assertion(written: JsonObject, test: Test, asTemplates: boolean): Promise<Assertion> {
+    const { source, environment, render } = this.#setting;
+    const place = source.at(written);
+    const isCode = /^(javascript|python)$/.test(typeOf(written));
+
+    // A file's text is no template.
+    const fromFiles = new Set<Json>();
+    const read = async (piece: Json): Promise<Json> => {
+      if (!isFileReference(piece) || isCode) return piece;
+      const content = await source.content(piece);
+      for (const part of [content].flat()) fromFiles.add(part);
+      return content;
+    };
+    const given = written.value ?? null;
+    const value = Array.isArray(given) ? await Promise.all(given.map(read)) : await read(given);
+
+    const text = (piece: Json | undefined): string => {
+      if (typeof piece !== "string" || fromFiles.has(piece))
+        return asTemplates ? literal(textOf(piece)) : textOf(piece);
+      return asTemplates ? toLiquid(environment.fill(piece, place)) : render(piece, test, place);
+    };
+    const grader = written.provider ?? test.options.provider;
+    const isTransformed = Boolean(written.transform ?? test.options.transform);
+
+    return {
+      value,
+      threshold: written.threshold as number | undefined,
+      negated: typeOf(written) !== written.type,
+      config: written.config,
+      text,
+      variable(name) {
+        if (!test.vars[name]) throw new InputError(`this assertion needs the variable "${name}"`);
+        return text(`{{ ${name} }}`);
+      },
+      code: (language) => this.#code(render(textOf(value), test, place), language, place, isTransformed),
+      judge: () => this.#grader("text", grader, place) as Promise<Entry>,
+      embeddings: () => this.#grader("embedding", grader, place),
+      note: (message) => source.changes.add(place, message),
+    };
+  }
+
+  #code(code: string, language: string, place: string, isTransformed = false): JsonObject {
+    const { source, structured } = this.#setting;
+    return functionOptions(source, code, language, {
+      structured: isTransformed ? "maybe" : structured,
+      place,
+    });
+  }
+
+  #grader(kind: "text" | "embedding", written: Json | undefined, place: string): Promise<JsonObject> {
+    const key = JSON.stringify([kind, written]);
+    const found = this.#graders.get(key) ?? this.#readGrader(kind, written, place);
+    this.#graders.set(key, found);
+    return found;
+  }
+
+  async #readGrader(
+    kind: "text" | "embedding",
+    written: Json | undefined,
+    place: string,
+  ): Promise<JsonObject> {
+    const { source, environment } = this.#setting;
+    const byKind = mapOf(written);
+    const read = (given: Json | undefined): Promise<Provider[]> =>
+      readProviders(given, place, { source, environment });
+
+    const named = await read(byKind.text || byKind.embedding ? byKind[kind] : written);
+    let provider = named.find(({ id }) => id.includes(":embedding") === (kind === "embedding"));
+    if (!provider) {
+      const usual = kind === "text" ? usualJudge : usualEmbeddings;
+      source.changes.add(
+        place,
+        `no grading provider is named, so the suite has ${usual}. promptfoo chooses by the keys that are set`,
+      );
+      [provider] = (await read(usual)) as [Provider];
+    }
+    return kind === "text" ? backendOf(provider) : embeddingOptions(provider);
+  }
+}

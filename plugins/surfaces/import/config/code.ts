@@ -1,0 +1,64 @@
+import { parse } from "acorn";
+import { InputError, type Json, type JsonObject } from "../../../../core/index.ts";
+import { compile } from "../../../backends/command/index.ts";
+import { isFileReference, type Source } from "./source.ts";
+
+/** Whether the providers give code an object, where Probe's outputs are always text. */
+export type Structured = "always" | "maybe" | "never";
+
+const lacking =
+  /\bcontext(?:\??\.|\[["']|\.get\(["'])(test|provider|providerResponse|logProbs|trace|metadata)\b/;
+
+/** The options `function` and `parse`, for a promptfoo assertion's or transform's code. */
+export function functionOptions(
+  source: Source,
+  written: string,
+  language: string,
+  { structured, place }: { structured: Structured; place: string },
+): JsonObject {
+  if (written.startsWith("package:"))
+    throw new InputError("code from a package must be re-exported from a file");
+
+  const module = isFileReference(written) ? source.module(written) : undefined;
+  if (module && module.module.endsWith(".py") !== (language === "python")) {
+    throw new InputError(`${written} is not ${language}`);
+  }
+
+  const code = module ? source.moduleText(module) : written.trim();
+  const [, missing] = lacking.exec(code) ?? [];
+  if (missing)
+    throw new InputError(`the code reads context.${missing}, and Probe gives it vars, prompt and config`);
+
+  const inline = module || language === "python" ? code : withReturn(code);
+  if (!module && language === "javascript") compile(inline, []);
+
+  if (structured === "maybe") {
+    source.changes.add(
+      place,
+      "code gets the output as text, or with parse: true as an object. Check which it needs",
+    );
+  }
+  const parses = structured === "always" || (structured === "maybe" && readsFields(code, language));
+  return { function: (module as Json | undefined) ?? inline, ...(parses && { parse: true }) };
+}
+
+/** On one line, promptfoo returns the last expression after any declarations. */
+function withReturn(code: string): string {
+  if (code.includes("\n") || !/^(const|let|var)\s/.test(code)) return code;
+  try {
+    const last = parse(code, { ecmaVersion: "latest", allowReturnOutsideFunction: true }).body.at(-1);
+    return last?.type === "ExpressionStatement"
+      ? `${code.slice(0, last.start)}return ${code.slice(last.start)}`
+      : code;
+  } catch {
+    return code;
+  }
+}
+
+function readsFields(code: string, language: string): boolean {
+  if (/\boutput\[["']/.test(code)) return true;
+  if (language === "python") return /\boutput\.(get|keys|items|values)\(/.test(code);
+  return Array.from(code.matchAll(/\boutput\??\.(\w+)/g)).some(
+    ([, name = ""]) => !(name in String.prototype),
+  );
+}

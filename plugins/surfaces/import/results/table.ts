@@ -1,0 +1,96 @@
+import { basename } from "node:path";
+import {
+  excerpt,
+  faultAt,
+  fieldAt,
+  InputError,
+  readCases,
+  type SourceCase,
+  textOf,
+} from "../../../../core/index.ts";
+import { type Columns, type Results, type Row, scoreOf } from "./rows.ts";
+
+const words: [RegExp, number][] = [
+  [/^(true|yes|y|pass(ed)?|correct|success|c)$/i, 1],
+  [/^(false|no|n|fail(ed|ure)?|incorrect|i)$/i, 0],
+  [/^(|nan|null|none|n\/?a|#n\/a|error|-)$/i, NaN],
+];
+
+/** NaN where the cell says that there is no score, and nothing where it cannot be read. */
+function numberOf(cell: string): number | undefined {
+  const word = words.find(([pattern]) => pattern.test(cell));
+  if (word) return word[1];
+
+  // `1,000` may be one or a thousand.
+  if (/^[-+]?[1-9]\d{0,2},\d{3}\b/.test(cell)) return undefined;
+  const [, digits, percent] = /^([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?)\s*(%)?$/i.exec(cell) ?? [];
+  return digits === undefined ? undefined : Number(digits.replace(",", ".")) / (percent ? 100 : 1);
+}
+
+export async function readTable(file: string, columns: Columns): Promise<Results> {
+  const { threshold: _, ...named } = columns;
+  if (!columns.case || !columns.score) {
+    throw new InputError(
+      `${file}: for a table, name its columns with --case COL --score COL, and --repeat COL if it has repeats`,
+    );
+  }
+
+  const wanted = Object.values(named).flat();
+  const name = basename(file).replace(/\.\w+(\.gz)?$/, "");
+  const lines: SourceCase[][] = [];
+  for await (const batch of readCases(file, wanted)) lines.push(batch);
+
+  const all = lines.flat();
+  // A line of JSON may leave out an error that did not happen.
+  const missing = wanted.find((column) => all.every(({ values }) => fieldAt(values, column) === undefined));
+  if (missing !== undefined) {
+    const present = Object.keys(all[0]?.values ?? {}).slice(0, 40);
+    throw new InputError(
+      `${file} has no column "${missing}". Its columns are: ${excerpt(present.join(", "), 600)}`,
+    );
+  }
+
+  const rows = all.map((line) => rowOf(line, columns, name));
+  return { file, from: "a table", name, rows, notes: [] };
+}
+
+function rowOf({ values, file, line }: SourceCase, columns: Columns, name: string): Row {
+  const place = `${file}:${line}`;
+  const cellAt = (column?: string): string => (column ? textOf(fieldAt(values, column)) : "");
+  const keyAt = (column?: string): string | undefined => {
+    if (column && !cellAt(column).trim())
+      throw faultAt(file, line, `"${column}" is empty. Fill it in, or remove the row.`);
+    return column && cellAt(column).trim();
+  };
+
+  const id = keyAt(columns.case) ?? "";
+  const row: Row = {
+    place,
+    cell: keyAt(columns.cell) ?? name,
+    case: id,
+    values: { id, ...(columns.group && { [columns.group]: keyAt(columns.group) }) },
+    repeat: keyAt(columns.repeat) ?? "",
+    output: columns.answer ? { text: cellAt(columns.answer) } : undefined,
+    scores: [],
+  };
+
+  const error = cellAt(columns.error).trim();
+  if (!/^(|0|0\.0|false|no|none|null|nan)$/i.test(error))
+    return { ...row, problem: { source: "backend", message: error } };
+
+  for (const column of columns.score ?? []) {
+    const cell = cellAt(column).trim();
+    const value = numberOf(cell);
+    if (value === undefined) {
+      throw faultAt(
+        file,
+        line,
+        `"${column}" is "${excerpt(cell, 40)}". A score is a plain number, true or false, or pass or fail.`,
+      );
+    }
+    if (Number.isNaN(value))
+      return { ...row, problem: { source: "grader", message: `the row has no ${column}` } };
+    row.scores.push(scoreOf(column, value, place, columns.threshold));
+  }
+  return { ...row, pass: row.scores.every(({ pass }) => pass) };
+}
