@@ -9,6 +9,7 @@ import { subCalls } from "./scorers/sub-calls.ts";
 export { type Corpus, type CorpusDocument, corpusOf, loadCorpus } from "./corpus.ts";
 export type * from "./data.ts";
 export { type CorpusSource, type RlmOptions, type RlmOptionsInput, rlmOptions } from "./options.ts";
+export { Repl } from "./repl/repl.ts";
 export { type RlmResult, runRlm } from "./run.ts";
 
 export default definePlugin({

@@ -17,7 +17,7 @@ import { askOnTerminal, describe, display, tell } from "./display.ts";
 import { addSetupFlags, type SetupFlags, setupOf } from "./flags.ts";
 
 export { asWritten, withAdopted } from "./adopted.ts";
-export { describe, tell } from "./display.ts";
+export { askOnTerminal, describe, tell } from "./display.ts";
 export { addSetupFlags, type SetupFlags, setupOf } from "./flags.ts";
 
 interface Flags extends SetupFlags {
