@@ -85,6 +85,8 @@ export class Mesh {
   register(capability: Capability): void {
     const { vote, gated } = this.options;
     const { kind, intent, pool, poolSize, prior } = capability;
+    if (this.options.withhold.includes(intent)) return;
+
     const votes = vote && (kind === "effect" || (kind === "read" && gated.includes("read-only")));
     this.#capabilities.set(intent, capability);
     this.pools.add(pool, { poolSize, prior, votes });

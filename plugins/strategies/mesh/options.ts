@@ -17,6 +17,7 @@ const poolSize = count.max(10);
 
 export const meshOptions = z.object({
   ...{ approvals, allow, maxTurns, maxTotalTokens, maxSeconds, contextTokens },
+  withhold: z.array(z.string()).default([]).describe("Intents that no agent may offer, such as write_file"),
   tier: z.enum(tiers).default("standard").describe("The tier that plans and reflects"),
   fastBackend: ref("backends").optional(),
   standardBackend: ref("backends").optional(),
