@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { excerpt, InputError, type Json, messageOf } from "../../../core/index.ts";
+import { excerpt, type FileUse, InputError, type Json, messageOf } from "../../../core/index.ts";
 import { runProgram } from "./program.ts";
 
 /** Calls the user's own JavaScript and Python. It is trusted as a plugin is, and runs in no sandbox. */
@@ -29,6 +29,11 @@ type Callable = (...given: unknown[]) => unknown;
 
 /** The function was called, and threw. One that could not be loaded or started is another matter. */
 export class FunctionThrew extends Error {}
+
+/** What a worker on another machine must be sent. */
+export function functionFiles(source: FunctionSource | undefined): FileUse[] {
+  return typeof source === "object" ? [{ path: source.module, folder: "none" }] : [];
+}
 
 export function requireModule(module: string, directory: string): string {
   const path = resolve(directory, module);

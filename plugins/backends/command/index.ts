@@ -29,6 +29,7 @@ export {
   compile,
   type FunctionSource,
   FunctionThrew,
+  functionFiles,
   functionSchema,
   requireModule,
 } from "./functions.ts";

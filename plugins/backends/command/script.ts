@@ -1,8 +1,9 @@
-import { resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { z } from "zod";
 import {
   BackendError,
   defineBackend,
+  filesAmong,
   type Json,
   type JsonObject,
   type ModelReply,
@@ -12,7 +13,7 @@ import {
   textOf,
 } from "../../../core/index.ts";
 import { isObject, needsMoreThanText } from "../transport/index.ts";
-import { callPython, loadExport, requireModule } from "./functions.ts";
+import { callPython, functionFiles, loadExport, requireModule } from "./functions.ts";
 import { runProgram } from "./program.ts";
 
 const options = z
@@ -68,6 +69,10 @@ export const script = defineBackend({
   options,
   label: ({ module, exec }) => module ?? exec?.join(" ") ?? "",
   concurrency: 4,
+  files: ({ module, exec = [], directory }) =>
+    module
+      ? functionFiles({ module })
+      : filesAmong(exec.map((word) => (isAbsolute(word) ? word : join(directory, word)))),
   check: ({ module }, { directory }) => module && requireModule(module, directory),
 
   open({ module = "", name, exec, config: written, configEnv, ...rest }, suite) {

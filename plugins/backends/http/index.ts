@@ -15,6 +15,7 @@ import {
   callJavaScript,
   compile,
   type FunctionSource,
+  functionFiles,
   providerReply,
   requireModule,
 } from "../command/index.ts";
@@ -42,6 +43,7 @@ const http = defineBackend({
   reads: ({ url, headers, body }) => fieldsRead(stringsIn([url, headers, body ?? null])),
   label: ({ url }) => url.replace(/^https?:\/\/|\?.*/gis, ""),
   limitKey: (options) => JSON.stringify([options.url, accessVariables(options)]),
+  files: ({ transform }) => functionFiles(transform),
   check: ({ transform }, { directory }) =>
     typeof transform === "object"
       ? requireModule(transform.module, directory)

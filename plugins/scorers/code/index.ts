@@ -15,6 +15,7 @@ import {
   compile,
   type FunctionSource,
   FunctionThrew,
+  functionFiles,
   functionSchema,
   requireModule,
 } from "../../backends/command/index.ts";
@@ -79,6 +80,7 @@ function checkJavaScript(given: { function: FunctionSource }, { directory }: { d
 
 const javascript = defineScorer<z.infer<typeof options>>({
   options,
+  files: (given) => functionFiles(given.function),
   check: checkJavaScript,
   score: (trial, given) =>
     grade(callJavaScript(given.function, argumentsOf(trial, given), trial.directory), given),
@@ -86,6 +88,7 @@ const javascript = defineScorer<z.infer<typeof options>>({
 
 const python = defineScorer({
   options,
+  files: (given) => functionFiles(given.function),
   check: ({ function: source }, { directory }) =>
     typeof source === "string" || requireModule(source.module, directory),
   score(trial, given) {
@@ -99,6 +102,7 @@ const transforming = calling.extend({ scorer: ref("scorers") });
 
 const transform = defineScorer<z.infer<typeof transforming>>({
   options: transforming,
+  files: (given) => functionFiles(given.function),
   check: checkJavaScript,
   async score(trial, given) {
     const result = await callJavaScript(given.function, argumentsOf(trial, given), trial.directory);
