@@ -72,7 +72,7 @@ export async function carryOut(mesh: Mesh, request: string, plan: Plan): Promise
   const results = await execute(mesh, plan);
   const ok = results.every((result) => result.ok);
   await mesh.journal.once("episode", () => {
-    if (ok) rememberPlan(mesh, request, plan);
+    if (ok && !results.some(({ remark }) => remark)) rememberPlan(mesh, request, plan);
     else forgetPlan(mesh, request);
 
     const brief = results.map(({ node: { id, intent }, state, text }) => ({
