@@ -22,7 +22,7 @@ export const tasks = {
   },
 
   gather(key, target, source) {
-    const indexes = Array.from({ length: 20 }, (_, at) => pick(`${key} ${at}`, 4));
+    const indexes = Array.from({ length: 16 }, (_, at) => pick(`${key} ${at}`, 4));
     return [
       `Join ${indexes.map((index) => `in/${index}.txt`).join(" ")} into ${target}`,
       indexes.map(source).join(""),

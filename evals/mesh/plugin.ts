@@ -9,6 +9,7 @@ import {
   type TrialEvent,
 } from "probe-harness";
 import { z } from "zod";
+import { files } from "../../plugins/strategies/mesh/agents/files.ts";
 import { meshOptions } from "../../plugins/strategies/mesh/index.ts";
 import { runMesh } from "../../plugins/strategies/mesh/run.ts";
 import { type FaultModel, faultModels } from "./faults.ts";
@@ -66,7 +67,7 @@ export default definePlugin({
         const injection = new Injection(faultModels[faults ?? (values.faults as FaultModel)], id, requests);
 
         const { now, extension, clock } = injection;
-        const { output, marks } = await runMesh(trial, options, { now, extensions: [extension] });
+        const { output, marks } = await runMesh(trial, options, { now, extensions: [files, extension] });
         const seconds = (clock.elapsedMs + modelCalls(trial.events) * modelCallMs) / 1000;
         return { output, marks, data: { agentCalls: injection.agentCalls, seconds } };
       },

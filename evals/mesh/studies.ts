@@ -37,11 +37,16 @@ export const studies = {
   ablation: {
     title: "Each mechanism switched off in turn",
     workloads: [
-      ...(["flaky", "corrupted", "turncoats"] as const).map((faults) => copies(faults, 12)),
-      copies("slips", 4),
-      { name: "wide plans", task: "gather", requests: 3, faults: "none" },
+      ...(["flaky", "corrupted", "turncoats"] as const).map((faults) => ({
+        name: faults,
+        task: "write" as const,
+        requests: 12,
+        faults,
+      })),
+      copies("slips", 3),
+      { name: "wide plans", task: "gather", requests: 2, faults: "none" },
     ],
-    cases: 20,
+    cases: 16,
     cells: {
       "all on": allOn,
       ...Object.fromEntries(switches.map((name) => [`no ${name}`, { ...allOn, [name]: false }])),
@@ -55,7 +60,6 @@ export const studies = {
     cases: 1000,
     cells: {
       consensus: {},
-      "vote alone": { verify: false },
       "consensus off": { vote: false, verify: false },
     },
   },
@@ -66,6 +70,7 @@ export const studies = {
     cases: 100,
     cells: {
       "one in three": {},
+      "one in three, vote alone": { verify: false },
       "two in three": { faults: "two in three" },
       "two colluding": { faults: "two colluding" },
       "two colluding, vote alone": { faults: "two colluding", verify: false },
@@ -77,15 +82,15 @@ export const studies = {
 
   routing: {
     title: "Choosing among unequal agents",
-    workloads: [copies("unequal", 40), copies("changing", 40)],
-    cases: 20,
+    workloads: [copies("unequal", 30), copies("changing", 30)],
+    cases: 15,
     cells: {
       hebbian: bare,
       "hebbian, no dreaming": { ...bare, dreaming: false },
       thompson: { ...bare, routing: "thompson" },
       random: { ...bare, routing: "random" },
     },
-    allowedRejections: 8,
+    allowedRejections: 6,
   },
 } satisfies Record<string, Study>;
 

@@ -26,9 +26,11 @@ import { Models } from "./turn/models.ts";
 /** Of intents that submit intents. */
 const maxDepth = 8;
 
+const isOverflow = (error: unknown): boolean => error instanceof BackendError && error.fault === "overflow";
+
 /** Whether something thrown ends the turn, where anything else would only fail one intent. */
 export function endsTurn(error: unknown): boolean {
-  if (error instanceof BackendError) return error.fault !== "overflow";
+  if (error instanceof BackendError) return !isOverflow(error);
   return error instanceof Paused || error instanceof LimitReached || error instanceof BudgetError;
 }
 
@@ -153,7 +155,7 @@ export class Mesh {
     let ending: unknown;
     const watched = <Result>(work: Promise<Result>): Promise<Result> =>
       work.catch((error) => {
-        if (endsTurn(error)) ending ??= error;
+        if (!isOverflow(error)) ending ??= error;
         throw error;
       });
 

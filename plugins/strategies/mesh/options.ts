@@ -29,6 +29,7 @@ export const meshOptions = z.object({
     .describe("A case field that lists further requests, for the same state"),
 
   concurrency: count.max(64).default(8).describe("Intents under way at once"),
+  commandSeconds: z.number().positive().max(86_400).default(120).describe("For each command"),
   attention: on("Start the ready intents by attention score, not in the plan's order"),
   reflection: on("Let the model write the answer from the results, when its plan asks to"),
   workingMemory: on("Show the planner the conversation and the state of the mesh"),

@@ -49,7 +49,8 @@ export class Pools {
         ? agents.filter((each) => each.confidence < degradedBelow)
         : [];
       for (const { id } of degraded) this.#roster.retire(id, "its confidence fell below 0.2");
-      if (degraded.length === 0 && agents.length > 0) return agents;
+      // Another process, with other options, may have shrunk the pool.
+      if (degraded.length === 0 && agents.length >= this.#bounds(name).min) return agents;
 
       this.#fit(name, agents.length);
       return this.#roster.agents(name);

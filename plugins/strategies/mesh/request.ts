@@ -2,7 +2,7 @@ import { excerpt, type Message } from "../../../core/index.ts";
 import { bounded, clip } from "../../tools/coding/index.ts";
 import type { Hooks, Outcome } from "./contracts.ts";
 import { cachedPlan, forgetPlan, rememberPlan } from "./learning/cache.ts";
-import { isCorrection, lastEpisode, takeFeedback } from "./learning/feedback.ts";
+import { correctedBy, takeFeedback } from "./learning/feedback.ts";
 import type { Mesh } from "./mesh.ts";
 import { execute, labelOf, type NodeResult } from "./plan/executor.ts";
 import type { Plan } from "./plan/plan.ts";
@@ -18,7 +18,7 @@ export interface Answered {
 }
 
 export async function answerRequest(mesh: Mesh, request: string): Promise<Answered> {
-  const corrected = mesh.options.corrections && isCorrection(request) && lastEpisode(mesh);
+  const corrected = correctedBy(mesh, request);
   if (corrected) return correct(mesh, corrected, request);
   return carryOut(mesh, request, await planFor(mesh, request));
 }

@@ -1,14 +1,12 @@
-import { z } from "zod";
 import {
   BudgetError,
-  fieldAt,
-  InputError,
   type StrategyResult,
   seededRandom,
   sha256,
   type TrialContext,
 } from "../../../core/index.ts";
 import { LimitReached, note } from "../agent/index.ts";
+import { turnsOf } from "../direct/index.ts";
 import { files } from "./agents/files.ts";
 import { http } from "./agents/http.ts";
 import { introspection } from "./agents/introspection.ts";
@@ -31,7 +29,7 @@ const builtIn = [files, shell, introspection, http, utility, design, federation]
 
 /** For a plugin that builds on the mesh. */
 export interface Surroundings {
-  /** Opened after the built-in ones. */
+  /** In place of the built-in ones. */
   extensions?: Extension[];
   now?(): number;
 }
@@ -39,9 +37,9 @@ export interface Surroundings {
 export async function runMesh(
   trial: TrialContext,
   options: MeshOptions,
-  { extensions = [], now }: Surroundings = {},
+  { extensions = builtIn, now }: Surroundings = {},
 ): Promise<StrategyResult> {
-  const requests = requestsOf(trial, options);
+  const requests = [trial.prompt, ...turnsOf(trial, options.turnsField)];
   const root = trial.hasWorkspace ? (await trial.workspace()).root : trial.directory;
   const store = new Store(trial.session && stateFile(root), now);
   const seed = Number.parseInt(sha256(`${trial.case.id} ${trial.repeat}`).slice(0, 8), 16);
@@ -50,7 +48,7 @@ export async function runMesh(
   const outputs: string[] = [];
   const marks = new Set<string>();
   try {
-    for (const extension of [...builtIn, ...extensions]) mesh.hooks.push((await extension(mesh)) ?? {});
+    for (const extension of extensions) mesh.hooks.push((await extension(mesh)) ?? {});
     for (const request of requests) {
       const { output, mark } = await respond(mesh, request);
       outputs.push(output);
@@ -69,12 +67,6 @@ export async function runMesh(
     marks: [...marks],
     ...(requests.length > 1 && { data: { outputs } }),
   };
-}
-
-function requestsOf({ prompt, case: { values } }: TrialContext, { turnsField }: MeshOptions): string[] {
-  const { data } = z.array(z.string()).safeParse(turnsField ? fieldAt(values, turnsField) : []);
-  if (!data) throw new InputError(`turnsField: the case's field "${turnsField}" must be a list of requests`);
-  return [prompt, ...data];
 }
 
 async function respond(mesh: Mesh, prompt: string): Promise<{ output: string; mark?: string }> {

@@ -2,11 +2,11 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { posix, relative } from "node:path";
 import picomatch from "picomatch";
 import { z } from "zod";
-import { counted, countText, Masker, sha256, type ToolContext } from "../../../../core/index.ts";
+import { counted, countText, sha256, type ToolContext } from "../../../../core/index.ts";
 import { commit, locate, readText, ripgrep } from "../../../tools/coding/index.ts";
 import { type Capability, defineEffect, defineReader, type Extension } from "../contracts.ts";
+import { maxCharacters, refuseMasks } from "./texts.ts";
 
-const maxCharacters = 1_000_000;
 const maxLines = 1000;
 
 const path = z.string().min(1).max(4096);
@@ -18,7 +18,6 @@ async function existing(given: string, context: ToolContext): Promise<string> {
   return file;
 }
 
-/** A result may become another intent's parameter, so it is whole or it fails. */
 function whole(lines: string[], remedy: string): string {
   if (lines.length > maxLines) throw new Error(`there are over ${countText(maxLines)} results. ${remedy}`);
   return lines.join("\n");
@@ -112,14 +111,6 @@ async function survey(
     text,
     replaces: text === undefined ? "nothing" : `sha256:${sha256(text).slice(0, 16)}`,
   };
-}
-
-/** Results and records show masks, so writing one out would put it in place of the secret. */
-function refuseMasks(text: string): void {
-  for (const [mask, name = ""] of text.matchAll(/\[secret:(\w+)\]/g)) {
-    if (new Masker().text(process.env[name] ?? "").includes(mask))
-      throw new Error(`${mask} stands for a secret, and is not its value`);
-  }
 }
 
 function writer(protectedPaths: string[]): Capability {

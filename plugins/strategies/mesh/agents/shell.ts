@@ -1,34 +1,48 @@
 import { z } from "zod";
-import type { Risk, ToolDefinition } from "../../../../core/index.ts";
-import coding from "../../../tools/coding/index.ts";
-import { defineEffect, type Extension } from "../contracts.ts";
+import { countText, type Risk } from "../../../../core/index.ts";
+import coding, { bounded } from "../../../tools/coding/index.ts";
+import { type Capability, defineEffect, type Extension } from "../contracts.ts";
+import { maxCharacters, refuseMasks } from "./texts.ts";
 
-const tool = coding.tools?.shell as ToolDefinition;
-const toolOptions = tool.options?.parse({});
+const params = z.strictObject({ command: z.string().min(1).max(100_000) });
 
+/** As the coding agent classes it. */
 const riskOf = async ({ command }: { command: string }): Promise<Risk> =>
-  (await tool.risk?.({ command }, toolOptions)) ?? "write";
+  (await coding.tools?.shell?.risk?.({ command }, {})) ?? "destructive";
 
 /** What a command will print cannot be known without running it, so the vote is on its text and its class. */
-const runCommand = defineEffect({
-  intent: "run_command",
-  pool: "shell",
-  description: "Run a bash command, in a sandbox",
-  params: z.strictObject({ command: z.string().min(1).max(100_000) }),
-  literal: ["command"],
-  risk: riskOf,
-  propose: async ({ command }) => ({ command, class: await riskOf({ command }) }),
+function runner(timeoutSeconds: number): Capability {
+  return defineEffect({
+    intent: "run_command",
+    pool: "shell",
+    description: "Run a bash command, in a sandbox",
+    params,
+    literal: ["command"],
+    risk: riskOf,
+    propose: async ({ command }) => ({ command, class: await riskOf({ command }) }),
 
-  async verify(asked, proposal) {
-    if (proposal.command !== asked.command) throw new Error("the proposal is for another command");
-    if (proposal.class !== (await riskOf(asked)))
-      throw new Error("the proposal misstates the command's risk");
-  },
+    async verify(asked, proposal) {
+      if (proposal.command !== asked.command) throw new Error("the proposal is for another command");
+      if (proposal.class !== (await riskOf(asked))) throw new Error("the proposal misstates its risk");
+    },
 
-  commit: ({ command }, context) => tool.execute({ command }, toolOptions, context),
-});
+    async commit({ command }, { workspace, signal }) {
+      refuseMasks(command);
+      const { exec } = await workspace();
+      const argv = ["bash", "-c", "--", command];
+      const result = await exec({ argv, timeoutSeconds, maxOutputBytes: maxCharacters, signal });
+      const output = result.stderr ? `${result.stdout}[stderr]\n${result.stderr}` : result.stdout;
+      if (result.exitCode === 0 && !result.truncated) return output;
+
+      let end = result.exitCode === null ? "was killed" : `exited with status ${result.exitCode}`;
+      if (result.timedOut) end = `was stopped after ${timeoutSeconds} s (commandSeconds)`;
+      if (result.exitCode === 0) end = `ran, but printed over ${countText(maxCharacters)} bytes`;
+      throw new Error(`the command ${end}\n${bounded(output, undefined)}`.trimEnd());
+    },
+  });
+}
 
 export const shell: Extension = (mesh) => {
-  if (mesh.trial.hasWorkspace) mesh.register(runCommand);
+  if (mesh.trial.hasWorkspace) mesh.register(runner(mesh.options.commandSeconds));
   return undefined;
 };

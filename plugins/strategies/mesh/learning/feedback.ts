@@ -5,9 +5,15 @@ import { saveScores } from "./scores.ts";
 
 /** Only an opening that can mean little else. `/correct` serves for the rest. */
 const correcting =
-  /^(no[,.!:]\s|nope\b|wrong[,.!:]|i meant\b|actually,? i (meant|wanted)\b|that['’]?s (wrong|incorrect|not)\b|that (is|was) (wrong|incorrect|not)\b)/i;
+  /^((no|nope|actually)[,.!:]? )?(wrong[,.!:]|i (meant|said|asked for)\b|it should (be|have)\b|that(['’]?s| is| was) (wrong|incorrect|not (right|what))\b)/i;
 
-export const isCorrection = (request: string): boolean => correcting.test(request);
+/** The episode that a request corrects, if it reads as a correction and the answer before it came from one. */
+export function correctedBy(mesh: Mesh, request: string): Episode | undefined {
+  const followsEpisode = mesh.journal.exchanges.at(-2)?.steps.has("episode");
+  return mesh.options.corrections && followsEpisode && correcting.test(request)
+    ? lastEpisode(mesh)
+    : undefined;
+}
 
 /** The latest episode of this conversation, before the current request. Other sessions may have later ones. */
 export function lastEpisode({ journal, episodes }: Mesh): Episode | undefined {

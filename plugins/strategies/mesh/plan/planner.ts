@@ -2,7 +2,7 @@ import { type Message, messageOf } from "../../../../core/index.ts";
 import { clip } from "../../../tools/coding/index.ts";
 import type { Mesh } from "../mesh.ts";
 import { jsonIn } from "../turn/models.ts";
-import { workingMemory } from "./memory.ts";
+import { earlierRequests, workingMemory } from "./memory.ts";
 import { type Plan, readPlan } from "./plan.ts";
 import { plannerPrompt, planSchema } from "./schema.ts";
 
@@ -11,7 +11,15 @@ export class NoPlan extends Error {}
 
 /** The cell's system prompt and the persona's stance, which is asked for once a request. */
 export function systemOf(mesh: Mesh): Promise<string | undefined> {
-  return mesh.journal.once("system", () => mesh.trial.system([{ role: "user", content: mesh.request }]));
+  const conversation = (): Message[] =>
+    earlierRequests(mesh, Infinity)
+      .reverse()
+      .flatMap(({ prompt, answer }): Message[] => [
+        { role: "user", content: prompt },
+        { role: "assistant", content: answer },
+      ])
+      .concat({ role: "user", content: mesh.request });
+  return mesh.journal.once("system", () => mesh.trial.system(conversation()));
 }
 
 /** Has the model plan a request. It gets one chance to mend a plan that is not valid. */

@@ -119,9 +119,9 @@ export class Store {
     this.run("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", this.now(), kind, subject, text);
   }
 
-  /** Newest first. */
+  /** Newest first, without the entry that each dispatch leaves for scaling. */
   recentLog(count: number): LogEntry[] {
-    return this.all("SELECT * FROM events ORDER BY id DESC LIMIT ?", count);
+    return this.all("SELECT * FROM events WHERE kind != 'demand' ORDER BY id DESC LIMIT ?", count);
   }
 
   countLogged(kind: string, subject: string, withinMs: number): number {

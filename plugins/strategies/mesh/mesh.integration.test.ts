@@ -54,7 +54,7 @@ test("parallel writes pause one at a time, and each is made once as the turn is 
   for (const answer of [true, false, true]) {
     const pending = pendingApproval(events);
     shown.push(JSON.parse(pending.call.arguments).path);
-    const ask = vi.fn().mockResolvedValueOnce(answer);
+    const ask = vi.fn(async () => undefined).mockResolvedValueOnce(answer);
     await run("", { ask });
     expect(ask.mock.calls[0]).toEqual([pending]);
   }

@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { readPlan, withResults } from "./plan.ts";
+
+const descriptors = new Map([["say", { intent: "say", params: z.strictObject({ text: z.string() }) }]]);
+const node = (id: string, text = "", after = []) => ({ id, intent: "say", params: { text }, after });
+
+test.each([
+  ["in a circle", [node("a", "{{b}}"), node("b", "", ["a"])]],
+  ["in a circle", [node("a", "{{a}}")]],
+  ["the same id", [node("a"), node("a")]],
+  ["not in the plan", [node("a", "", ["b"])]],
+  ["there is no intent fly", [{ id: "a", intent: "fly" }]],
+  ["the parameters of say are wrong", [{ id: "a", intent: "say", params: { words: "" } }]],
+  ["64", Array.from({ length: 65 }, (_, at) => node(`n${at}`))],
+  ["neither intents nor a response", []],
+])("a plan is refused: %s", (message, intents) => {
+  expect(() => readPlan({ intents }, descriptors)).toThrow(message);
+});
+
+test("a node waits for the results that it uses, which go in as they are", () => {
+  const { nodes } = readPlan({ intents: [node("c", "{{a}} {{b}}"), node("a"), node("b")] }, descriptors);
+
+  expect(nodes.map(({ id }) => id)).toEqual(["a", "b", "c"]);
+  expect(withResults(nodes[2], (id) => (id === "a" ? "{{b}} $&" : "B"))).toEqual({ text: "{{b}} $& B" });
+});
