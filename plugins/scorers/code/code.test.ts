@@ -1,0 +1,72 @@
+import { expect, test } from "vitest";
+import checks from "../checks/index.ts";
+import json from "../json/index.ts";
+import code from "./index.ts";
+
+const scorers = { ...checks.scorers, ...json.scorers, ...code.scorers };
+
+async function score({ use, ...options }, output) {
+  const trial = {
+    output,
+    case: { values: { city: "Oslo" } },
+    directory: import.meta.dirname,
+    signal: new AbortController().signal,
+    score: ({ entry }, changed) => score(entry, changed?.output ?? output),
+  };
+  return scorers[use].score(trial, scorers[use].options.parse(options));
+}
+
+const has = (value) => ({ use: "contains", value });
+const throws = { use: "javascript", function: "JSON.parse(output).ok" };
+
+test.each([
+  [
+    { use: "weighted", threshold: 0.8, weights: [0.7, 0.1, 0.2], scorers: [..."abc"].map(has) },
+    "a b",
+    { pass: true, value: 0.8 },
+  ],
+  [{ use: "weighted", weights: [1, 0], scorers: [has("a"), has("b")] }, "a", { pass: true, value: 1 }],
+  [
+    { use: "not", scorer: { use: "javascript", function: "0.25", threshold: 0.5 } },
+    "",
+    { pass: true, value: 0.75 },
+  ],
+  [
+    {
+      use: "per-case",
+      scorers: '[{"use":"any","scorers":[{"use":"equals","value":"A"}]}]',
+      defaults: { equals: { ignoreCase: true } },
+    },
+    "a",
+    { pass: true },
+  ],
+  [{ use: "javascript", function: "(text, { vars }) => text === vars.city" }, "Oslo", { pass: true }],
+  [{ use: "javascript", function: "output.a === 1", parse: true }, '{"a":1}', { pass: true }],
+  [{ ...throws, onThrow: "fail" }, "prose", { pass: false }],
+  [
+    { use: "python", function: "{'pass': True, 'score': 0.2}", threshold: 0.5 },
+    "",
+    { pass: false, value: 0.2 },
+  ],
+  [
+    { use: "transform", function: "output.split(':')[1]", scorer: { use: "equals", value: "b" } },
+    "a:b",
+    { pass: true },
+  ],
+  [{ use: "json", where: "anywhere", value: { a: 1 } }, '5" {"broken": {"a": 1} x} {', { pass: true }],
+  [{ use: "json", where: "anywhere" }, `${'{"a":'.repeat(30_000)}x${"}".repeat(30_000)}`, { pass: false }],
+])("%j", async (entry, output, expected) => {
+  expect(await score(entry, output)).toMatchObject(expected);
+});
+
+test.each([
+  [{ use: "weighted", threshold: 0, scorers: [{ use: "not", scorer: throws }] }, /threw SyntaxError/],
+  [{ use: "javascript", function: "'yes'", onThrow: "fail" }, /must give a boolean/],
+  [{ use: "javascript", function: { module: "absent.js" }, onThrow: "fail" }, /no file at/],
+  [{ use: "python", function: "import absent_module\nreturn True", onThrow: "fail" }, /No module named/],
+  [{ use: "javascript", function: "output === '{{ city }}'" }, /not a template/],
+  [{ use: "per-case", scorers: "[]" }, /lists no scorer/],
+  [{ use: "weighted", weights: [1], scorers: [has("a"), has("b")] }, /one weight for each/],
+])("%j gives no verdict", async (entry, message) => {
+  await expect(score(entry, "prose")).rejects.toThrow(message);
+});

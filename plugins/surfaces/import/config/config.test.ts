@@ -1,0 +1,170 @@
+import { existsSync } from "node:fs";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { renderTemplate } from "../../../../core/index.ts";
+import { Project } from "../../../../fixtures/project.ts";
+import { toLiquid } from "./nunjucks.ts";
+import { importConfiguration } from "./write.ts";
+
+const base = { prompts: ["{{ q }}"], providers: ["echo"], tests: [{ vars: { q: "hi" } }] };
+
+async function imported(config, files = {}) {
+  const project = new Project({
+    "c.yaml": typeof config === "string" ? config : { ...base, ...config },
+    ...files,
+  });
+  const written = await importConfiguration(project.path("c.yaml"));
+  const text = project.read("suite.yaml") + project.read("suite.cases.yaml");
+  return {
+    ...written,
+    text,
+    suite: parse(project.read("suite.yaml")),
+    cases: parse(project.read("suite.cases.yaml")),
+  };
+}
+
+test("shared assertions stand in the suite, and a test's own in its case, with the judge named once", async () => {
+  const { suite, cases } = await imported({
+    defaultTest: {
+      assert: [{ type: "icontains", value: "{{city}}" }],
+      options: { provider: "ollama:chat:qwen3:4b" },
+    },
+    tests: [
+      { vars: { q: "a", city: "Oslo" }, assert: [{ type: "llm-rubric", value: "Names {{city}}" }] },
+      { vars: { q: "b", city: "Bern" } },
+    ],
+  });
+
+  expect(suite.score).toEqual([
+    { use: "contains", value: "{{ city }}", ignoreCase: true },
+    {
+      use: "per-case",
+      label: "checks",
+      scorers: "{{ checks }}",
+      optional: true,
+      defaults: { judge: { backend: { use: "ollama", model: "qwen3:4b" } } },
+    },
+  ]);
+  expect(cases.map(({ checks }) => checks)).toEqual([[{ use: "judge", rubric: "Names Oslo" }], []]);
+});
+
+test("all that cannot be carried over is named at once, with its line, and nothing is written", async () => {
+  const project = new Project({
+    "c.yaml": `prompts:
+  - "{{ q | title }}"
+providers:
+  - bedrock:claude
+  - { id: "openai:gpt-4o", config: { tools: [] } }
+tests:
+  - vars: { q: a }
+    assert:
+      - { type: not-rouge-n, value: a }
+      - { type: regex, value: "(" }
+      - { type: javascript, value: context.providerResponse.cached }
+  - file://t.csv
+extensions: [file://hooks.js]
+`,
+    "t.csv": "q,__expected\nfine,fine\nb,bleu: a\n",
+  });
+  const { message, exitCode } = await importConfiguration(project.path("c.yaml")).catch((error) => error);
+
+  expect(exitCode).toBe(2);
+  for (const line of [
+    /c\.yaml:2: the filter "title"/,
+    /c\.yaml:4: the provider bedrock:claude/,
+    /c\.yaml:5: the openai setting "tools"/,
+    /c\.yaml:9: the assertion "not-rouge-n"/,
+    /c\.yaml:10: .*Unterminated group/,
+    /c\.yaml:11: .*context\.providerResponse/,
+    /c\.yaml:13: "extensions"/,
+    /t\.csv:3: the assertion "bleu"/,
+  ]) {
+    expect(message).toMatch(line);
+  }
+  expect(existsSync(project.path("suite.yaml"))).toBe(false);
+});
+
+test.each([
+  [{ prompts: ["{{ range(3) }}"] }, /a function call/],
+  [
+    { prompts: ["{% if n %}some{% else %}none{% endif %}"], tests: [{ vars: { n: 0 } }] },
+    /reads otherwise in Liquid/,
+  ],
+  [{ prompts: ["{{ env.SOME_API_KEY }}"] }, /SOME_API_KEY is a secret/],
+  [{ prompts: ["{{ env.NEVER_SET }}"] }, /NEVER_SET }} is not set/],
+  [{ prompts: ['[{"role":"assistant","content":"a"}]'] }, /must end with the user/],
+  [{ tests: [{ vars: { id: "a", q: ["x", "y"] } }] }, /"id" names a case/],
+  [{ tests: "https://example.invalid/tests.csv" }, /not fetched/],
+  [{ tests: [{ $ref: "#/tests/0" }] }, /in a circle/],
+  [{ tests: [{ $ref: "#/nowhere" }] }, /nothing at the \$ref/],
+  [
+    { tests: [{ vars: Object.fromEntries([..."abc"].map((name) => [name, Array(101).fill("x")])) }] },
+    /over 1000000 cases/,
+  ],
+])("%j is refused", async (config, message) => {
+  await expect(imported(config)).rejects.toThrow(message);
+});
+
+test("literal keys become variables, and are in no file and no message", async () => {
+  const keys = Array.from({ length: 7 }, (_, index) => `made-up-secret-${index}-0123456789`);
+  const url = "http://127.0.0.1:1";
+  const written = await imported(
+    {
+      env: { OPENROUTER_API_KEY: keys[0] },
+      providers: [
+        { id: "openai:a", config: { apiKey: keys[1] } },
+        { id: "openai:b", config: { apiKey: keys[2], apiBaseUrl: url } },
+        {
+          id: `${url}/?key=${keys[3]}`,
+          config: { headers: { Authorization: `Bearer ${keys[4]}`, "X-Key": keys[5] }, body: {} },
+        },
+        { id: "file://p.py", config: { apiKey: keys[6] } },
+      ],
+      tests: [{ vars: { q: `my key is ${keys[1]}` } }],
+    },
+    { "p.py": "" },
+  );
+
+  expect(JSON.stringify(written)).not.toContain("made-up-secret");
+  // The key for a local server must not take the name of OpenAI's.
+  expect(written.suite.matrix.backend).toMatchObject([
+    { apiKeyEnv: "OPENAI_API_KEY" },
+    { apiKeyEnv: "LOCAL_API_KEY" },
+    { apiKeyEnv: "LOCAL_API_KEY_2", headersEnv: { "X-Key": "LOCAL_X_KEY" }, queryEnv: { key: "LOCAL_KEY" } },
+    { configEnv: { apiKey: "PROVIDER_API_KEY" } },
+  ]);
+});
+
+test.each(["suite.yaml", "suite.cases.yaml"])(
+  "an existing %s is kept, and nothing is written beside it",
+  async (name) => {
+    const project = new Project({ "c.yaml": base, [name]: "mine" });
+
+    await expect(importConfiguration(project.path("c.yaml"))).rejects.toThrow(/already exists/);
+    expect(project.read(name)).toBe("mine");
+    expect(["suite.yaml", "suite.cases.yaml"].filter((file) => existsSync(project.path(file)))).toEqual([
+      name,
+    ]);
+  },
+);
+
+test("meanings that change are reported", async () => {
+  const { changes } = await imported({
+    mine: 1,
+    tests: [{ vars: { q: { a: 1 } } }, { vars: { q: ["a", "b"] } }],
+  });
+
+  for (const change of [/"mine" was left out/, /printed as JSON/, /a case for each/, /no assertion/]) {
+    expect(changes).toContainEqual(expect.stringMatching(change));
+  }
+});
+
+test.each([
+  ["{% raw %}{{ x }}{% endraw %} {{ a ~ b }}", "{{ x }} AB"],
+  ["{% set c = a | lower %}{{ c }}{{ list | join }}{{ list[1] }}", "a122"],
+  ["{% if unset or a == 'A' %}yes{% endif %}{% if 'B' in b and not unset %}!{% endif %}", "yes!"],
+  ["{{ unset or 'other' }}", "other"],
+])("%s renders in Liquid as it does in Nunjucks", (template, expected) => {
+  const liquid = toLiquid(template);
+  expect(renderTemplate(liquid, { a: "A", b: "B", list: [1, 2], unset: "" })).toBe(expected);
+});

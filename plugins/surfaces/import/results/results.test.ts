@@ -1,0 +1,118 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { Project, repository } from "../../../../fixtures/project.ts";
+import { importResults } from "./import.ts";
+
+// promptfoo 0.126 and Inspect 0.3.224 wrote the fixtures, against a scripted server that refused "Atlantis" and the judge.
+const fixture = (name) => join(repository, "fixtures/imports", name);
+const counts = ({ cells }) =>
+  cells.map(({ label, passed, failed, errors, pending }) => [label, passed, failed, errors, pending]);
+const columns = { case: "task", repeat: "try", score: ["ok"] };
+
+function fromFiles(files, given = {}) {
+  const project = new Project(files);
+  return importResults(
+    Object.keys(files).map((name) => project.path(name)),
+    given,
+    project.path("run"),
+  );
+}
+
+const fromFixtures = (names, given = {}) =>
+  importResults(names.map(fixture), given, new Project().path("run"));
+
+test("promptfoo's repeats join their case, and a judge that broke is an error and not a failure", async () => {
+  const { report } = await fromFixtures(["promptfoo-results.json"]);
+
+  expect(report.run).toMatchObject({ cases: 4, repeats: 2 });
+  expect(counts(report)).toEqual([
+    ["small", 2, 2, 4, 0],
+    ["large", 4, 0, 4, 0],
+  ]);
+  expect(report.cells[0].standIn).toBe("imported from promptfoo");
+});
+
+test("Inspect's archive and its JSON give the accuracies that Inspect wrote in them", async () => {
+  const logs = ["inspect-small.eval", "inspect-large.json"];
+  const rates = async (score) =>
+    (await fromFixtures(logs, { score })).report.cells.map(({ passRate }) => passRate);
+
+  expect(await rates(["includes"])).toEqual([expect.closeTo(2 / 3), 1]);
+  expect(await rates(["match"])).toEqual([expect.closeTo(1 / 3), expect.closeTo(2 / 3)]);
+  await expect(rates(["f1"])).rejects.toThrow(/no score "f1". Its scores are: includes, match/);
+});
+
+test("an Inspect log that was cut short has pending trials, and a NaN score is an error", async () => {
+  const log = JSON.parse(readFileSync(fixture("inspect-large.json"), "utf8"));
+  const samples = log.samples.filter(({ id }) => id === "france");
+  samples[0].scores.match.value = "unscored";
+  const text = JSON.stringify({ ...log, status: "cancelled", samples }).replace('"unscored"', "NaN");
+  const { report, notes } = await fromFiles({ "log.json": text });
+
+  expect(counts(report)).toEqual([["openai-api/local/large", 1, 0, 1, 6]]);
+  expect(notes.join()).toMatch(/"cancelled"/);
+});
+
+test("each table is a cell; a blank score and an error stay errors, and a missing row is pending", async () => {
+  const { report } = await fromFiles(
+    {
+      "before.csv": "Task;Try;OK;why\na;1;TRUE;\na;2;fail;\nb;1;1,0;\nb;2;0;timed out\n",
+      "after.jsonl": '{"task":"b","try":7,"ok":true}\n{"task":"a","try":8,"ok":null,"why":null}\n',
+    },
+    { ...columns, error: "why" },
+  );
+
+  expect(counts(report)).toEqual([
+    ["before", 2, 1, 1, 0],
+    ["after", 1, 0, 1, 2],
+  ]);
+  expect(report.status).toBe("incomplete");
+});
+
+test("a threshold decides graded scores, whose mean is kept, by cell and by group", async () => {
+  const table = "task,model,topic,ok\na,x,maths,0.9\nb,x,law,40%\na,y,maths,0.5\nb,y,law,0.7\n";
+  const given = { case: "task", cell: "model", group: "topic", score: ["ok"], threshold: 0.5 };
+  const { report } = await fromFiles({ "t.csv": table }, given);
+
+  expect(counts(report)).toEqual([
+    ["x", 1, 1, 0, 0],
+    ["y", 2, 0, 0, 0],
+  ]);
+  expect(report.cells[0].scores.ok.mean).toBeCloseTo(0.65);
+  expect(report.groups.map(({ group }) => group)).toEqual(["maths", "law"]);
+});
+
+test.each([
+  ["task,try,ok\na,1,1\na,1,0\n", /t\.csv:3: repeat "1" of the case "a" is already at .*t\.csv:2/],
+  ["task,try,ok\na,1,0.5\n", /t\.csv:2: "ok" is 0.5.*--threshold/],
+  ["task,try,ok\na,1,maybe\n", /t\.csv:2: "ok" is "maybe"/],
+  ['task,try,ok\na,1,"1,000"\n', /"ok" is "1,000"/],
+  ["task,try,ok\n,1,1\n", /t\.csv:2: "task" is empty/],
+  ["task,try,reward\na,1,1\n", /no column "ok". Its columns are: task, try, reward/],
+])("the table %j is refused", async (table, message) => {
+  await expect(fromFiles({ "t.csv": table }, columns)).rejects.toThrow(message);
+});
+
+test.each([
+  ["log.eval", "not an archive", /cannot be read as an Inspect log/],
+  ["r.json", '{"results": {"results": [{}]}}', /is not as promptfoo writes it: results.results\[0\].testIdx/],
+  ["r.json", '{"results": ', /cannot be read as JSON/],
+  ["r.json", '[{"task": "a"}]', /name its columns with --case/],
+])("a %s of %s is refused", async (name, text, message) => {
+  await expect(fromFiles({ [name]: text })).rejects.toThrow(message);
+});
+
+const tauBench = join(repository, "../shared/data/tau-bench/gpt-4o-airline.rewards.csv");
+
+test.skipIf(!existsSync(tauBench))("τ-bench's table gives its published pass^1 to pass^4", async () => {
+  const given = { case: "task_id", repeat: "trial", score: ["reward"] };
+  const { report } = await importResults([tauBench], given, new Project().path("run"));
+
+  expect(report.cells[0].repeats.passHatK.map((rate) => rate.toFixed(3))).toEqual([
+    "0.420",
+    "0.273",
+    "0.220",
+    "0.200",
+  ]);
+});
