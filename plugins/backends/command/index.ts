@@ -29,6 +29,7 @@ export {
   compile,
   type FunctionSource,
   FunctionThrew,
+  filesOf,
   functionFiles,
   functionSchema,
   requireModule,

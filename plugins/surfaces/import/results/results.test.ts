@@ -88,6 +88,7 @@ test.each([
   ["task,try,ok\na,1,0.5\n", /t\.csv:2: "ok" is 0.5.*--threshold/],
   ["task,try,ok\na,1,maybe\n", /t\.csv:2: "ok" is "maybe"/],
   ['task,try,ok\na,1,"1,000"\n', /"ok" is "1,000"/],
+  ["task,try,ok\na,1,1\nTotal,1,1\n", /t\.csv:3: "Total" looks like a summary/],
   ["task,try,ok\n,1,1\n", /t\.csv:2: "task" is empty/],
   ["task,try,reward\na,1,1\n", /no column "ok". Its columns are: task, try, reward/],
 ])("the table %j is refused", async (table, message) => {

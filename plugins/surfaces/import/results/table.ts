@@ -51,6 +51,12 @@ export async function readTable(file: string, columns: Columns): Promise<Results
   }
 
   const rows = all.map((line) => rowOf(line, columns, name));
+  const last = rows.at(-1);
+  if (last && /^((grand )?totals?|average|overall):?$/i.test(last.case)) {
+    throw new InputError(
+      `${last.place}: "${last.case}" looks like a summary. Remove the row, or move it up if it is a case.`,
+    );
+  }
   return { file, from: "a table", name, rows, notes: [] };
 }
 
