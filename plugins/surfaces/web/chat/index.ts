@@ -1,20 +1,16 @@
-/**
- * The server's half of the chat. Only `probe web` mounts it.
- *
- * - `addChatFlags` adds to `probe web`, whose parsed flags come back as `context.flags`. `probe view` loads this
- *   file too, so import what is heavy inside `mountChat`.
- * - `app.route({ method, path, summary, params, query, body, mostBytes, response, errors }, answer)` declares a
- *   route from zod schemas, behind every guard, and lists it in /openapi.yaml. `answer` returns JSON or a Response.
- * - Throw `HttpError(status, message, more)` of server/errors.ts, or any `ProbeError`, for the JSON error shape.
- * - `app.stream(context, ({ send, close, signal }) => ...)` answers with server-sent events, within their limits.
- * - `app.pages(paths, label)` serves the client at those addresses, and `app.onClose(hook)` runs at shutdown.
- * - A response that sets its own Content-Security-Policy keeps it. The usual one is in server/guards.ts.
- * - Tests use fixtures/web.ts.
- */
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { wholeNumber } from "../../../../core/index.ts";
+import { addSetupFlags, type SetupFlags } from "../../exec/index.ts";
 import type { WebApp } from "../server/web-app.ts";
 
-export type ChatFlags = object;
+/** The server's half of the chat. `probe view` loads this file too, and none of what it mounts. */
+
+export interface ChatFlags extends SetupFlags {
+  allowEdit?: boolean;
+  enableBash?: boolean;
+  maxIterations?: number;
+  debug?: boolean;
+}
 
 export interface ChatContext {
   /** The real path of the code base. */
@@ -23,8 +19,22 @@ export interface ChatContext {
   env: NodeJS.ProcessEnv;
 }
 
-export function addChatFlags(_command: Command): void {}
+export function addChatFlags(command: Command): void {
+  command
+    .option("--allow-edit", "let the agent change files")
+    .option(
+      "--enable-bash",
+      "let the agent run commands; without --allow-edit, the folder is read-only to them",
+    )
+    .addOption(
+      new Option("--max-iterations <n>", "the same as --max-turns")
+        .argParser(wholeNumber("--max-iterations"))
+        .conflicts("maxTurns"),
+    )
+    .option("--debug", "print each request's path and status (or DEBUG_CHAT=1)");
+  addSetupFlags(command);
+}
 
-export async function mountChat(app: WebApp, _context: ChatContext): Promise<void> {
-  app.pages(["/chat", "/chat/:sessionId"], "Chat");
+export async function mountChat(app: WebApp, context: ChatContext): Promise<void> {
+  await (await import("./mount.ts")).mount(app, context);
 }

@@ -42,7 +42,8 @@ const mostMiB = 128;
 
 const tests = /(^|\/)(tests?|__tests__|spec|testdata)\/|[._-](test|spec)\.\w+$|(^|\/)test_[^/]*$/;
 const credentials = /(^|\/)(\.env(\.[^/]*)?|\.npmrc|\.netrc|id_(rsa|ecdsa|ed25519))$|\.(pem|key)$/i;
-const generated = /(\.lock|-lock\.(json|yaml)|\.min\.\w+|\.map)$/;
+/** `.workspaces` holds the copies of a code base that saved cases start from. */
+const generated = /(\.lock|-lock\.(json|yaml)|\.min\.\w+|\.map)$|\.workspaces\//;
 
 function sourceOf(path: string): string {
   try {

@@ -1,16 +1,90 @@
-/**
- * The page at /chat and /chat/:sessionId. It is a chunk of its own, and stays mounted as the id changes.
- *
- * - Its styles go in chat.css, which is always loaded, so scope them. Colours and common parts are in
- *   html/client/styles/base.css. The page draws its own `<main>`, under a bar that is `var(--bar)` high.
- * - ../router.ts has `navigate` and `useTitle`. A plain `<a href="/...">` navigates without a reload.
- * - ../api.ts has `api(path, body?)` and `useApi(path)`. The cookie signs them, and any `EventSource`, in.
- * - What is reached through `import()` loads on demand.
- */
 import type { JSX } from "preact";
-import { useTitle } from "../router.ts";
+import { useState } from "preact/hooks";
+import type { Settings } from "../../chat/backends.ts";
+import type { Reply } from "../../chat/turns.ts";
+import { api, useApi } from "../api.ts";
+import { navigate, useTitle } from "../router.ts";
+import { Composer } from "./composer.tsx";
+import { Conversation } from "./conversation.tsx";
+import { History } from "./history.tsx";
+import { ProviderDialog } from "./provider.tsx";
+import { SaveCase } from "./save-case.tsx";
+import { useSession } from "./session.ts";
+import { UsageLine } from "./usage.tsx";
+import { Welcome } from "./welcome.tsx";
 
+/** The page at /chat and /chat/:sessionId. It stays mounted as the id changes. */
 export default function ChatPage({ sessionId }: { sessionId?: string }): JSX.Element {
-  useTitle("Chat");
-  return <main>{sessionId}</main>;
+  const [dialog, setDialog] = useState<"history" | "provider">();
+  const [revision, setRevision] = useState(0);
+  const [folder, setFolder] = useState<string>();
+  const [refusal, setRefusal] = useState<{ message: string; sessionId?: string }>();
+  const { data: settings, error } = useApi<Settings>("/folders", revision);
+  const { timeline, problem } = useSession(sessionId);
+
+  const first = timeline.rows.find((row) => row.kind === "user");
+  useTitle(first?.text.slice(0, 50) ?? "Chat");
+
+  /** Says whether the server took the request. */
+  async function post(path: string, body: object): Promise<boolean> {
+    setRefusal(undefined);
+    try {
+      const { storedId } = await api<Reply>(path, { sessionId, wait: false, ...body });
+      if (!sessionId && location.pathname === "/chat") navigate(`/chat/${storedId}`);
+      return true;
+    } catch (failure) {
+      setRefusal({ message: (failure as Error).message, sessionId });
+      return false;
+    }
+  }
+
+  const close = (): void => setDialog(undefined);
+  const alert = (refusal?.sessionId === sessionId && refusal?.message) || problem || error?.message;
+
+  return (
+    <main class="chat">
+      <header>
+        <a href="/chat" onClick={() => document.getElementById("message")?.focus()}>
+          New chat
+        </a>
+        <button type="button" onClick={() => setDialog("history")}>
+          History
+        </button>
+        {sessionId && first && <SaveCase key={sessionId} sessionId={sessionId} />}
+        <button type="button" class="chat-backend" onClick={() => setDialog("provider")}>
+          <span class="quiet">Model</span> {settings && (settings.backend?.name ?? "none")}
+        </button>
+      </header>
+
+      {sessionId ? (
+        <Conversation key={sessionId} sessionId={sessionId} timeline={timeline} post={post} />
+      ) : (
+        <Welcome
+          settings={settings}
+          folder={folder}
+          onFolder={setFolder}
+          onProvider={() => setDialog("provider")}
+        />
+      )}
+
+      <footer>
+        {alert && (
+          <p class="chat-alert" role="alert">
+            {alert}
+          </p>
+        )}
+        <Composer
+          state={timeline.state}
+          send={(message, images) => post("/chat", { message, images, folder })}
+          stop={() => post("/cancel-request", {})}
+        />
+        <UsageLine usage={timeline.usage} />
+      </footer>
+
+      {dialog === "history" && <History current={sessionId} onClose={close} />}
+      {dialog === "provider" && (
+        <ProviderDialog settings={settings} onChange={() => setRevision(revision + 1)} onClose={close} />
+      )}
+    </main>
+  );
 }

@@ -1,0 +1,46 @@
+import { relative } from "node:path";
+import pLimit from "p-limit";
+import { z } from "zod";
+import { addCase } from "../../cases/index.ts";
+import type { WebApp } from "../server/web-app.ts";
+import { type Conversations, noSuchSession, sessionId } from "./conversations.ts";
+import { now, timestamp } from "./views.ts";
+
+const saved = z.object({
+  id: z.string(),
+  suite: z.string().describe("From the first allowed folder"),
+  notices: z.array(z.string()),
+  timestamp,
+});
+
+export type SavedCase = z.output<typeof saved>;
+
+export function routeCases(app: WebApp, conversations: Conversations): void {
+  const { folders } = conversations;
+  // Two sessions may be saved to one file.
+  const oneAtATime = pLimit(1);
+
+  app.route(
+    {
+      method: "post",
+      path: "/api/session/:id/case",
+      summary: "Save a session as a case of a suite, which is written if it does not exist",
+      params: z.object({ id: sessionId }),
+      body: z.object({
+        suite: z.string().min(1).default("evals/chat.yaml"),
+        expect: z.string().optional().describe("The right answer. By default, the session's last"),
+      }),
+      response: saved,
+      errors: { ...noSuchSession, 403: "The suite, or its file of cases, is outside the allowed folders" },
+    },
+    async ({ params, body }): Promise<SavedCase> => {
+      const { id, suite, notices } = await oneAtATime(addCase, {
+        session: (await conversations.read(params.id)).id,
+        suite: folders.locate(body.suite).path,
+        expect: body.expect,
+        requireWritable: (path) => void folders.locate(path),
+      });
+      return { id, suite: relative(folders.first, suite), notices, timestamp: now() };
+    },
+  );
+}

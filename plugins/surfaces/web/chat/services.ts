@@ -1,0 +1,31 @@
+/** The providers that the page offers. The browser reads this file too. */
+
+export const providerNames = ["anthropic", "openai", "google", "openai-compatible"] as const;
+export type ProviderName = (typeof providerNames)[number];
+
+interface Service {
+  title: string;
+  /** The backend's name. */
+  use: string;
+  /** For a caller who names none. */
+  model?: string;
+  /** The variables in which the server may have a key of its own. */
+  keys: string[];
+}
+
+export const services: Record<ProviderName, Service> = {
+  anthropic: {
+    title: "Anthropic Claude",
+    use: "anthropic",
+    model: "claude-sonnet-4-5",
+    keys: ["ANTHROPIC_API_KEY"],
+  },
+  openai: { title: "OpenAI GPT", use: "openai", model: "gpt-5.4", keys: ["OPENAI_API_KEY"] },
+  google: {
+    title: "Google Gemini",
+    use: "gemini",
+    model: "gemini-2.5-pro",
+    keys: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+  },
+  "openai-compatible": { title: "An OpenAI-compatible server", use: "openai-compatible", keys: [] },
+};

@@ -1,0 +1,22 @@
+import type { JSX } from "preact";
+import { countText, type Usage } from "../../../../../core/index.ts";
+import type { Timeline } from "../../../timeline/index.ts";
+
+function flow({ input, output, cachedInput }: Usage): string {
+  return `${countText(input)} in${cachedInput ? ` (${countText(cachedInput)} cached)` : ""}, ${countText(output)} out`;
+}
+
+export function UsageLine({
+  usage: { total, last, cost, isWhole },
+}: {
+  usage: Timeline["usage"];
+}): JSX.Element {
+  const parts = [
+    last && `Context ${countText(last.input + last.output)} tokens`,
+    last && `Last reply ${flow(last)}`,
+    total.input > 0 && `In all ${flow(total)}`,
+    cost !== undefined && `$${cost.toFixed(4)}`,
+    !isWhole && "The backend did not count every reply",
+  ];
+  return <p class="chat-usage">{parts.map((part, index) => part && <span key={index}>{part}</span>)}</p>;
+}
