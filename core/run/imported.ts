@@ -98,6 +98,11 @@ async function writeTrials(run: Run, trials: Iterable<ImportedTrial>, masker: Ma
           ...storeDetail(folder, { output, events }),
         }));
       }
+      // Results do not list their calls, so a trial stands for one. With none, the run would seem to have been free.
+      const failed = given?.broke;
+      const spend = { backend: "imported", usage: given?.usage, cost: given?.cost, failed };
+      writer.append(() => ({ type: "spend", ...key, phase: "output", ...spend }));
+
       const { scores, ...figures } = grade;
       await writer.append(() => ({
         type: "grade",

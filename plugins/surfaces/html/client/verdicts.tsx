@@ -80,8 +80,13 @@ function Incomplete({ report: { cells, stopped } }: { report: Report }): VNode {
   return (
     <p class="banner error">
       <strong>This run is incomplete.</strong> Of {counted(total("trials"), "trial")},{" "}
-      {gaps.filter(Boolean).join(" and ")}. The rates leave them out. Finish it with{" "}
-      <code>probe eval --resume DIR</code>.
+      {gaps.filter(Boolean).join(" and ")}. The rates leave them out.
+      {!cells[0]?.standIn?.startsWith("imported") && (
+        <>
+          {" "}
+          Finish it with <code>probe eval --resume DIR</code>.
+        </>
+      )}
       {stopped && (
         <small>
           Stopped: <Text>{stopped}</Text>
