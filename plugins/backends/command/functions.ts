@@ -35,10 +35,6 @@ export function functionFiles(source: FunctionSource | undefined): FileUse[] {
   return typeof source === "object" ? [{ path: source.module, folder: "none" }] : [];
 }
 
-/** For a definition's `files`. */
-export const filesOf = (source?: FunctionSource): string[] =>
-  typeof source === "object" ? [source.module] : [];
-
 export function requireModule(module: string, directory: string): string {
   const path = resolve(directory, module);
   if (!existsSync(path)) throw new InputError(`there is no file at ${path}`);

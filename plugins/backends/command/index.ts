@@ -29,7 +29,6 @@ export {
   compile,
   type FunctionSource,
   FunctionThrew,
-  filesOf,
   functionFiles,
   functionSchema,
   requireModule,

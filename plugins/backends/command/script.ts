@@ -73,7 +73,6 @@ export const script = defineBackend({
     module
       ? functionFiles({ module })
       : filesAmong(exec.map((word) => (isAbsolute(word) ? word : join(directory, word)))),
-  files: ({ module }) => (module ? [module] : []),
   check: ({ module }, { directory }) => module && requireModule(module, directory),
 
   open({ module = "", name, exec, config: written, configEnv, ...rest }, suite) {

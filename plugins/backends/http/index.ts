@@ -15,7 +15,6 @@ import {
   callJavaScript,
   compile,
   type FunctionSource,
-  filesOf,
   functionFiles,
   providerReply,
   requireModule,
@@ -45,7 +44,6 @@ const http = defineBackend({
   label: ({ url }) => url.replace(/^https?:\/\/|\?.*/gis, ""),
   limitKey: (options) => JSON.stringify([options.url, accessVariables(options)]),
   files: ({ transform }) => functionFiles(transform),
-  files: ({ transform }) => filesOf(transform),
   check: ({ transform }, { directory }) =>
     typeof transform === "object"
       ? requireModule(transform.module, directory)

@@ -15,7 +15,6 @@ import {
   compile,
   type FunctionSource,
   FunctionThrew,
-  filesOf,
   functionFiles,
   functionSchema,
   requireModule,
@@ -82,7 +81,6 @@ function checkJavaScript(given: { function: FunctionSource }, { directory }: { d
 const javascript = defineScorer<z.infer<typeof options>>({
   options,
   files: (given) => functionFiles(given.function),
-  files: (given) => filesOf(given.function),
   check: checkJavaScript,
   score: (trial, given) =>
     grade(callJavaScript(given.function, argumentsOf(trial, given), trial.directory), given),
@@ -91,7 +89,6 @@ const javascript = defineScorer<z.infer<typeof options>>({
 const python = defineScorer({
   options,
   files: (given) => functionFiles(given.function),
-  files: (given) => filesOf(given.function),
   check: ({ function: source }, { directory }) =>
     typeof source === "string" || requireModule(source.module, directory),
   score(trial, given) {
@@ -106,7 +103,6 @@ const transforming = calling.extend({ scorer: ref("scorers") });
 const transform = defineScorer<z.infer<typeof transforming>>({
   options: transforming,
   files: (given) => functionFiles(given.function),
-  files: (given) => filesOf(given.function),
   check: checkJavaScript,
   async score(trial, given) {
     const result = await callJavaScript(given.function, argumentsOf(trial, given), trial.directory);
