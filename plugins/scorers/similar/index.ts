@@ -1,5 +1,40 @@
-import { definePlugin } from "../../../core/index.ts";
+import { z } from "zod";
+import { definePlugin, defineScorer, excerpt, Ref, ref } from "../../../core/index.ts";
+import { filledText, numeric } from "../checks/index.ts";
 
-export default definePlugin({
-  scorers: { similar: { score: () => Promise.reject(new Error("the similar scorer is not built yet")) } },
+const options = z
+  .object({
+    value: filledText.describe("The reference text"),
+    threshold: numeric(z.number().min(0).max(1)).describe("The least cosine that passes"),
+    baseUrl: z.string().optional(),
+    model: z.string().optional(),
+    apiKeyEnv: z.string().optional(),
+    backend: ref("backends")
+      .optional()
+      .describe("An embeddings entry, for settings such as price and retries"),
+  })
+  .transform(({ value, threshold, backend, ...given }, context) => {
+    if (backend && Object.keys(given).length > 0)
+      context.addIssue(`move ${Object.keys(given).join(", ")} into backend`);
+    // A chat model might well answer with a number.
+    if (backend && backend.entry.use !== "embeddings")
+      context.addIssue("backend must have `use: embeddings`");
+    return { value, threshold, backend: backend ?? new Ref("backends", { use: "embeddings", ...given }) };
+  });
+
+const similar = defineScorer({
+  options,
+  async score({ output, modelFor }, { value, threshold, backend }) {
+    // Servers refuse to embed nothing, which would turn a wrong answer into an error.
+    if (!output.trim()) return { pass: false, value: 0, reason: "the output is empty" };
+
+    const messages = [value, output].map((content) => ({ role: "user" as const, content }));
+    // The limit keeps a budget from reserving tokens for a reply.
+    const cosine = Number((await modelFor(backend).generate({ messages, maxTokens: 1 })).content);
+    const pass = cosine >= threshold;
+    const reason = `the similarity to "${excerpt(value, 100)}" is ${cosine.toFixed(3)}`;
+    return { pass, value: cosine, reason: pass ? reason : `${reason}, under ${threshold}` };
+  },
 });
+
+export default definePlugin({ scorers: { similar } });

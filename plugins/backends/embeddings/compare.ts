@@ -1,0 +1,52 @@
+import { LRUCache } from "lru-cache";
+import { type Backend, BackendError, sha256 } from "../../../core/index.ts";
+import { type Options, openEmbedder } from "./embed.ts";
+
+const rememberedReferences = 4096;
+
+/**
+ * Takes two user messages, a reference and a text, and replies with the cosine of their embeddings. The vectors
+ * stay here: as replies they would be most of a run's record.
+ */
+export function openComparer(options: Options): Backend {
+  const embed = openEmbedder(options);
+  // Promises, so that calls in flight together share one embedding. A failed one gives nothing.
+  const references = new LRUCache<string, Promise<Float64Array | undefined>>({ max: rememberedReferences });
+
+  return {
+    async generate({ messages }, { signal }) {
+      const [reference, text] = messages;
+      if (messages.length !== 2 || reference?.role !== "user" || text?.role !== "user") {
+        throw new BackendError(
+          "rejected",
+          "the embeddings backend answers no prompt: it is for the similar scorer",
+        );
+      }
+
+      const key = sha256(reference.content);
+      const known = references.has(key) ? await references.get(key) : undefined;
+      const call = embed(known ? [text.content] : [text.content, reference.content], signal);
+      if (!known)
+        references.set(
+          key,
+          call.then(
+            ({ vectors }) => vectors[1],
+            () => undefined,
+          ),
+        );
+
+      const {
+        vectors: [first, second = known],
+        usage,
+      } = await call;
+      if (!first || first.length !== second?.length) {
+        references.delete(key);
+        throw new BackendError("rejected", "the server sent embeddings of different lengths");
+      }
+
+      // Rounded, so that equal texts meet a threshold of 1.
+      const cosine = first.reduce((sum, value, index) => sum + value * (second[index] ?? 0), 0);
+      return { content: cosine.toFixed(9), usage };
+    },
+  };
+}
