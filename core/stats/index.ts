@@ -1,5 +1,6 @@
 export { anytimeInterval, Bet, type Bounded, TwoSidedBet } from "./betting.ts";
 export { differenceInterval, type Interval, meanInterval, wilson } from "./intervals.ts";
+export { type Confusion, kappa, kappaInterval } from "./kappa.ts";
 export { casesNeeded, detectableDifference } from "./power.ts";
 export { seededRandom, shuffledOrder } from "./random.ts";
 export { type CaseCounts, passAtK, passHatK, passRate, passRateInterval } from "./rates.ts";
