@@ -9,4 +9,5 @@ tsc -p tsconfig.build.json --noCheck
 jiti scripts/bundle.ts
 chmod +x dist/core/cli/bin.js
 node dist/core/cli/bin.js schema >dist/suite.schema.json
+jiti scripts/suite-types.ts
 touch dist/.built

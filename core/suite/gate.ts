@@ -17,6 +17,7 @@ const noWorseThan = z.strictObject({
 export const gateSchema = z.strictObject({
   noWorseThan: z
     .preprocess((value) => (typeof value === "string" ? { report: value } : value), noWorseThan)
+    .meta({ shortForm: "string" })
     .optional(),
   minPassRate: z.number().min(0).max(1).optional().describe("Every cell must reach this pass rate"),
   allRepeats: z

@@ -6,7 +6,23 @@ import { Registry } from "../plugin/registry.ts";
 import { ambientPlugins } from "../plugin/user-plugins.ts";
 import { backendSettings, suiteSchema } from "./schema.ts";
 
-const suiteKinds: Configured[] = ["backends", "strategies", "personas", "tools", "scorers"];
+const suiteKinds: Configured[] = [
+  "backends",
+  "strategies",
+  "personas",
+  "tools",
+  "scorers",
+  "workspaces",
+  "readers",
+];
+
+interface Marked {
+  refersTo?: Kind;
+  /** What may stand for the whole: one item of a list, or a string. */
+  shortForm?: "item" | "string";
+  items?: JsonObject;
+  $ref?: string;
+}
 
 /** Converts a schema, pointing each option that names a plugin at the definition of its kind. */
 function convert(schema: z.ZodType): JsonObject {
@@ -15,18 +31,27 @@ function convert(schema: z.ZodType): JsonObject {
     io: "input",
     unrepresentable: "any",
   });
-  return JSON.parse(JSON.stringify(converted), (_key, value: { refersTo?: Kind; $ref?: string } | null) => {
+  return JSON.parse(JSON.stringify(converted), (_key, value: Marked | null) => {
     if (value?.refersTo) return { $ref: `#/definitions/${value.refersTo}` };
+    if (value?.shortForm) {
+      const { shortForm, ...long } = value;
+      return { anyOf: [long, shortForm === "item" ? long.items : { type: shortForm }] };
+    }
     // What is recursive, such as any JSON, is left unchecked.
     return typeof value?.$ref === "string" ? {} : value;
   });
 }
 
-/** Any text in a plugin's options may be `{ file: PATH }` instead. */
+/** Any text in a plugin's options may be `{ file: PATH }` instead, and a template may give a list. */
 function orFile(properties: JsonObject): JsonObject {
   const file = { type: "object", properties: { file: { type: "string" } }, required: ["file"] };
+  const template = { type: "string", pattern: "\\{\\{" };
   return Object.fromEntries(
-    Object.entries(properties).map(([name, schema]) => [name, { anyOf: [schema, file] }]),
+    Object.entries(properties).map(([name, schema]) => {
+      const { type } = schema as JsonObject;
+      if (type === "boolean" || type === "number" || type === "integer") return [name, schema];
+      return [name, { anyOf: type === "array" ? [schema, file, template] : [schema, file] }];
+    }),
   );
 }
 

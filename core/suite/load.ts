@@ -109,7 +109,7 @@ function rethrowUnder(path: PropertyKey[]): (error: unknown) => never {
 }
 
 export function inlineCases(source: SuiteSource): SourceCase[] {
-  const file = source.file ? shortPath(source.file) : "cases";
+  const file = source.file && source.lineOf([]) ? shortPath(source.file) : "cases";
   return ((source.verbatim(["cases"]) ?? []) as JsonObject[]).map((values, index) => ({
     values,
     file,

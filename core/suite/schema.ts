@@ -46,10 +46,12 @@ const pairedPrompt = z.strictObject({
 
 /** A list, where a single value stands for a list of one. */
 function list<Item extends z.ZodType>(item: Item) {
-  return z.preprocess(
-    (value) => (value === undefined || Array.isArray(value) ? value : [value]),
-    z.array(item).min(1),
-  );
+  return z
+    .preprocess(
+      (value) => (value === undefined || Array.isArray(value) ? value : [value]),
+      z.array(item).min(1),
+    )
+    .meta({ shortForm: "item" });
 }
 
 export type { Gate };

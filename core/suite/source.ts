@@ -5,6 +5,7 @@ import { pathText } from "../json.ts";
 import type { Json } from "../plugin/model.ts";
 import { OptionError, type Path } from "../plugin/options.ts";
 import { defaults } from "../plugin/registry.ts";
+import { importSuite, isModule } from "./module.ts";
 import type { SuiteInput } from "./schema.ts";
 
 const maxTextBytes = 16 * 2 ** 20;
@@ -26,23 +27,30 @@ export interface SuiteSource extends SuiteDocument {
 
 /** Paths in a suite given as an object are relative to the working folder. */
 export async function openSuite(suite: string | SuiteInput): Promise<SuiteSource> {
-  if (typeof suite !== "string") {
-    const verbatim = (path: Path): Json =>
-      path.reduce((value: unknown, key) => (value as Record<PropertyKey, unknown>)[key], suite) as Json;
-    return { name: "suite", directory: process.cwd(), value: suite, verbatim, lineOf: () => 0 };
-  }
+  if (typeof suite !== "string") return { name: "suite", directory: process.cwd(), ...documentOf(suite) };
 
   const file = resolve(suite);
   if (!existsSync(file))
     throw new InputError(`there is no suite at ${suite}. \`probe init\` writes one to start from.`);
   if (statSync(file).isDirectory())
-    throw new InputError(`${suite} is a folder. Give the path of a suite's YAML file.`);
+    throw new InputError(`${suite} is a folder. Give the path of a suite's YAML or TypeScript file.`);
+
+  const document = isModule(file)
+    ? documentOf(await importSuite(file, shortPath(file)))
+    : await defaults.readSuite(file);
   return {
     name: basename(file, extname(file)),
     file,
     directory: dirname(file),
-    ...(await defaults.readSuite(file)),
+    ...document,
   };
+}
+
+/** A value that code made has no lines. */
+function documentOf(value: unknown): SuiteDocument {
+  const verbatim = (path: Path): Json =>
+    path.reduce((parent: unknown, key) => (parent as Record<PropertyKey, unknown>)[key], value) as Json;
+  return { value, verbatim, lineOf: () => 0 };
 }
 
 /** A path as short as it can be written from the working folder. */
@@ -55,7 +63,9 @@ export function shortPath(path: string): string {
 export function locate(error: unknown, source: SuiteSource | undefined, suffix = ""): unknown {
   if (!(error instanceof OptionError)) return error;
 
-  const place = source?.file ? `${shortPath(source.file)}:${source.lineOf(error.path)}` : "";
+  const place = source?.file
+    ? [shortPath(source.file), source.lineOf(error.path)].filter(Boolean).join(":")
+    : "";
   return new InputError([place, pathText(error.path), error.message].filter(Boolean).join(": ") + suffix);
 }
 
