@@ -29,6 +29,7 @@ export type * from "./run/protocol.ts";
 export * from "./run/remote.ts";
 export { TrialRunner } from "./run/trial.ts";
 export * from "./run/turn.ts";
+export { defineSuite } from "./suite/define.ts";
 export { suiteJsonSchema } from "./suite/json-schema.ts";
 export type { Cell, Gate, Scoring, SourceCase, Suite, SuiteInput } from "./suite/schema.ts";
 

@@ -68,6 +68,7 @@ export const catalogue: Catalogue = {
     codex,
     "psionic-mesh": psionic,
     "apple-fm": () => import("./backends/apple-fm/index.ts"),
+    embeddings: () => import("./backends/embeddings/index.ts"),
     http: () => import("./backends/http/index.ts"),
   },
 
