@@ -154,6 +154,8 @@ test("10,000 events and a 10,000-item list are drawn a part at a time, and all c
   expect(await dialog.getByRole("listitem").count()).toBe(50);
   await press(dialog, "Last");
   await dialog.getByText("event 10000").waitFor();
+  await dialog.getByRole("searchbox").fill("Event 777");
+  await expect.poll(() => dialog.getByRole("listitem").count(), { timeout: 20_000 }).toBe(11);
 
   await dialog.getByText("list", { exact: true }).click();
   expect(await dialog.locator("details pre").innerText()).not.toContain("item 10000");
@@ -252,4 +254,15 @@ test("a span shows its receipt, and many sub-calls do not crowd out how the tria
 
   const dialog = await openCase(page, "case-1");
   expect(await dialog.innerText()).toMatch(/leaves out [\d,]+ events.*receipt of call-39.*the ending/s);
+});
+
+test("quality is plotted against cost, and a cell that another beats is hollow", async () => {
+  const { page } = await open({
+    cells: { cheap: "P F", wasteful: "P F", best: "P P" },
+    trial: (key) => ({ cost: [1, 2, 4][key.cell] }),
+  });
+  const plot = page.getByRole("img", { name: "median cost" });
+
+  expect(await plot.locator("g:has(.hollow) title").allTextContents()).toEqual(["wasteful: 50.0% at $2.00"]);
+  expect(await plot.locator("circle").count()).toBe(3);
 });

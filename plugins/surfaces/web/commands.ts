@@ -3,14 +3,15 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { InputError } from "../../../core/index.ts";
 import { type ChatFlags, mountChat } from "./chat/index.ts";
 import { kindOf, mountResults, Shelf } from "./results/index.ts";
-import { accessOf } from "./server/access.ts";
+import { accessOf, newSecret } from "./server/access.ts";
 import type { ServerFlags } from "./server/flags.ts";
 import { listen } from "./server/listen.ts";
 import { WebApp } from "./server/web-app.ts";
 
 export async function view(path = ".", flags: ServerFlags & { open: boolean }): Promise<void> {
   const app = new WebApp(accessOf(flags, process.env));
-  if (!existsSync(path)) throw new InputError(`there is no run, search, strand or folder at ${path}`);
+  if (!existsSync(path) || (statSync(path).isFile() && /\.(ya?ml|json|html)$/.test(path)))
+    throw new InputError(`there is no run, search, strand or folder at ${path}`);
 
   const kind = kindOf(path);
   const shelf = kind ? new Shelf(".", path) : new Shelf(path);
@@ -41,11 +42,16 @@ async function serve(app: WebApp, flags: ServerFlags, home: string, opens: boole
 
   try {
     const origin = await listen(app, flags.port);
-    const address = `${origin}${home}?token=${app.access.token}`;
-    process.stdout.write(`Probe is at ${address}\nPress Ctrl-C to stop.\n`);
+    const address = `${origin}${home}?token=`;
+    process.stdout.write(`Probe is at ${address}${app.access.token}\nPress Ctrl-C to stop.\n`);
 
-    // Where no browser starts, the printed address serves.
-    if (opens) import("open").then(({ default: open }) => open(address)).catch(() => {});
+    if (opens) {
+      // Not the token, since any user of the machine can read a browser's command line.
+      const ticket = newSecret();
+      app.access.tickets.add(ticket);
+      // Where no browser starts, the printed address serves.
+      import("open").then(({ default: open }) => open(address + ticket)).catch(() => {});
+    }
     await stopped;
   } finally {
     await app.close();

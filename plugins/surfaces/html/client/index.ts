@@ -3,6 +3,6 @@
 export { Chart, type Dot, percentAxis } from "./chart.tsx";
 export { Paged, Section, Select, Table } from "./controls.tsx";
 export { dateText } from "./format.ts";
-export { RunBody, RunView } from "./run-view.tsx";
+export { RunBody, RunView, SkipTo } from "./run-view.tsx";
 export { Tag } from "./tags.tsx";
 export { Fold, Text } from "./text.tsx";

@@ -34,6 +34,23 @@ function skipTo(name: string): void {
   section?.scrollIntoView();
 }
 
+export function SkipTo({ children }: { children?: ComponentChildren }): VNode {
+  const { report } = useRun();
+  const flipped = report.comparisons.some(({ gained, lost }) => gained.count + lost.count > 0);
+  const sections = ["Cells", ...(flipped ? ["Flipped cases"] : []), "Cases"];
+
+  return (
+    <nav class="controls" aria-label="Skip to">
+      {sections.map((name) => (
+        <button key={name} type="button" onClick={() => skipTo(name)}>
+          {name} ↓
+        </button>
+      ))}
+      {children}
+    </nav>
+  );
+}
+
 interface BodyProps {
   source: RunSource;
   /** Drawn above the verdicts. */
@@ -58,8 +75,6 @@ function Masthead({ crumbs, actions }: Frame): VNode {
     counted(cases, "case"),
     repeats > 1 && counted(repeats, "repeat"),
   ];
-  const flipped = report.comparisons.some(({ gained, lost }) => gained.count + lost.count > 0);
-  const sections = ["Cells", ...(flipped ? ["Flipped cases"] : []), "Cases"];
 
   return (
     <header class="masthead">
@@ -75,14 +90,7 @@ function Masthead({ crumbs, actions }: Frame): VNode {
       <p class="quiet">
         {size.filter(Boolean).join(" × ")} · {dateText(createdAt)}
       </p>
-      <nav class="controls" aria-label="Skip to">
-        {sections.map((name) => (
-          <button key={name} type="button" onClick={() => skipTo(name)}>
-            {name} ↓
-          </button>
-        ))}
-        {actions}
-      </nav>
+      <SkipTo>{actions}</SkipTo>
     </header>
   );
 }

@@ -44,6 +44,7 @@ function App({ links }: { links: NavLink[] }): JSX.Element {
           </a>
         ))}
       </nav>
+      {!entry && <main>To see this, first open the address that Probe printed at start.</main>}
       {Shown && <Shown {...params} />}
     </>
   );

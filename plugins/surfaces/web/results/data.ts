@@ -83,6 +83,7 @@ export interface ServedPair {
   /** Where those cases are in each run, unless that is where they are here. */
   positions?: [number[], number[]];
   notes: string[];
+  checked: boolean;
 }
 
 export interface SearchRow {

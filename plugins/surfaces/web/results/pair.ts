@@ -68,6 +68,7 @@ export function pairOf(a: Side, b: Side): ServedPair {
     positions: positions.every((list) => list.every((position, at) => position === at))
       ? undefined
       : positions,
+    checked: a.reading.checked && b.reading.checked,
     notes: notes.filter((note) => note !== false),
   };
 }

@@ -51,7 +51,7 @@ export class RunIndex {
     this.#readers = readers;
   }
 
-  /** Newest first, after those that have no date. */
+  /** Newest first. */
   async rows(): Promise<RunRow[]> {
     this.#file ??= new IndexFile(
       probeHome("cache", "runs", `${sha256(this.#shelf.root).slice(0, 16)}.sqlite`),
@@ -65,7 +65,7 @@ export class RunIndex {
     const present = new Set(runs.map(({ folder }) => folder));
     for (const folder of file.rows.keys()) if (!present.has(folder)) file.delete(folder);
 
-    for (const { folder, stamp } of runs.sort((a, b) => b.stamp.modifiedMs - a.stamp.modifiedMs)) {
+    for (const { folder, stamp } of runs.sort((a, b) => a.stamp.size - b.stamp.size)) {
       if (file.rows.get(folder)?.stamp !== JSON.stringify(stamp)) this.#waiting.add(folder);
     }
     if (this.#waiting.size > 0) {
@@ -73,14 +73,13 @@ export class RunIndex {
       await Promise.race([this.#reading, sleep(patienceMs)]);
     }
 
-    const rows = runs.map(({ name, folder, stamp }): RunRow => {
+    const dated = runs.map(({ name, folder, stamp }) => {
       const { summary, fault } = file.rows.get(folder) ?? { summary: storedSummary(folder) };
       const running = summary !== undefined && isRunning(summary.sealed, stamp);
-      const checked = !this.#waiting.has(folder) || running;
-      return { name, summary, fault, checked, running };
+      const row = { name, summary, fault, checked: !this.#waiting.has(folder) || running, running };
+      return { row, time: Date.parse(summary?.createdAt ?? "") || stamp.modifiedMs };
     });
-    const dateOf = ({ summary }: RunRow): string => summary?.createdAt ?? "~";
-    return rows.sort((a, b) => Number(dateOf(a) < dateOf(b)) - Number(dateOf(a) > dateOf(b)));
+    return dated.sort((a, b) => b.time - a.time).map(({ row }) => row);
   }
 
   async close(): Promise<void> {

@@ -31,9 +31,8 @@ function trendsOf(rows: RunRow[]): Trend[] {
 /** `rows` are newest first. A run matches if it has every word of `find`. */
 export function listOf(rows: RunRow[], query: { find?: string; suite?: string; page: number }): RunList {
   const words = query.find?.toLowerCase().match(/\S+/g) ?? [];
-  const matching = rows
-    .filter(({ summary }) => !query.suite || summary?.suite === query.suite)
-    .filter((row) => words.every((word) => wordsOf(row).includes(word)));
+  const ofSuite = rows.filter(({ summary }) => !query.suite || summary?.suite === query.suite);
+  const matching = ofSuite.filter((row) => words.every((word) => wordsOf(row).includes(word)));
   const page = Math.max(1, Math.min(query.page, Math.ceil(matching.length / pageSize)));
 
   return {
@@ -42,7 +41,7 @@ export function listOf(rows: RunRow[], query: { find?: string; suite?: string; p
     pageSize,
     total: matching.length,
     suites: [...new Set(rows.flatMap(({ summary }) => summary?.suite ?? []))].sort(),
-    trends: trendsOf(matching),
+    trends: trendsOf(ofSuite),
     unchecked: rows.filter(({ checked }) => !checked).length,
   };
 }

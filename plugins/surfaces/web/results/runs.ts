@@ -18,6 +18,7 @@ const allowances = { values: 50_000, result: 400_000, transcript: 10_000_000 };
 const place = z.coerce.number().int().nonnegative();
 const flag = z.stringbool().default(false);
 const named = z.object({ run: z.string() });
+const twoRuns = z.object({ a: z.string(), b: z.string(), checked: flag });
 const some = z.looseObject({});
 const errors = { 404: "There is no such run", 422: "The record was altered, or has a newer format" };
 
@@ -36,10 +37,11 @@ export function mountRuns(app: WebApp, shelf: Shelf): void {
 
   const readerOf = async (name: string): Promise<RunReader> => readers.of(await shelf.pathOf("runs", name));
   const soonest = async (name: string): Promise<Reading> => (await readerOf(name)).soonest();
-  const both = async (...names: [string, string]): Promise<[Reading, Reading]> => {
-    const [a, b] = await Promise.all([readerOf(names[0]), readerOf(names[1])]);
-    return Promise.all([a.checked(), b.checked()]);
-  };
+  async function both(query: { a: string; b: string; checked: boolean }): Promise<[Reading, Reading]> {
+    const [a, b] = await Promise.all([readerOf(query.a), readerOf(query.b)]);
+    const when = query.checked ? "checked" : "soonest";
+    return Promise.all([a[when](), b[when]()]);
+  }
 
   app.pages(["/runs", "/runs/:run", "/compare"], "Runs");
 
@@ -151,13 +153,13 @@ export function mountRuns(app: WebApp, shelf: Shelf): void {
       method: "get",
       path: "/api/compare",
       summary: "Paired verdicts between two runs, as `probe compare` gives them",
-      query: z.object({ a: z.string(), b: z.string() }),
+      query: twoRuns,
       response: z.looseObject({ comparisons: z.array(some), notes: z.array(z.string()) }),
       errors,
     },
     async ({ query }) => {
-      const [a, b] = await both(query.a, query.b);
-      return compareRuns(a.run, b.run);
+      const [a, b] = await both(query);
+      return { ...compareRuns(a.run, b.run), checked: a.checked && b.checked };
     },
   );
 
@@ -166,12 +168,12 @@ export function mountRuns(app: WebApp, shelf: Shelf): void {
       method: "get",
       path: "/api/pair",
       summary: "Two cells, of one run or of two, on the cases that they share",
-      query: z.object({ a: z.string(), aCell: place, b: z.string(), bCell: place }),
+      query: twoRuns.extend({ aCell: place, bCell: place }),
       response: z.looseObject({ overview: some, notes: z.array(z.string()) }),
       errors,
     },
     async ({ query }) => {
-      const [a, b] = await both(query.a, query.b);
+      const [a, b] = await both(query);
       return pairOf(
         { reading: a, cell: cellOf(a.run, query.aCell) },
         { reading: b, cell: cellOf(b.run, query.bCell) },

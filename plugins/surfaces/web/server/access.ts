@@ -8,6 +8,8 @@ export interface Access {
   /** The address to bind. */
   host: string;
   token: string;
+  /** Each signs one browser in, once. */
+  tickets: Set<string>;
   basic?: { username: string; password: string };
   /** The public names of a reverse proxy. */
   proxies: URL[];
@@ -18,6 +20,8 @@ export interface Access {
 export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/.test(host);
 
 export const inUrl = (host: string): string => (isIPv6(host) ? `[${host}]` : host);
+
+export const newSecret = (): string => randomBytes(24).toString("hex");
 
 export function accessOf(flags: ServerFlags, env: NodeJS.ProcessEnv): Access {
   const { host = "127.0.0.1", allowHost = [], allowOrigin = [] } = flags;
@@ -30,7 +34,8 @@ export function accessOf(flags: ServerFlags, env: NodeJS.ProcessEnv): Access {
 
   return {
     host,
-    token: randomBytes(24).toString("hex"),
+    token: newSecret(),
+    tickets: new Set(),
     basic,
     proxies: allowHost.map((name) => siteOf(`https://${name}`, "--allow-host", name, "probe.example.com")),
     origins: allowOrigin.map((name) => siteOf(name, "--allow-origin", name, "https://example.com").origin),

@@ -68,9 +68,12 @@ function matches(given: string | undefined, secret: string): boolean {
 const cookieName = (context: Context): string => `probe-${new URL(context.req.url).port}`;
 
 /** Trades the token in the printed address for a cookie, and takes it out of the address bar. */
-export function tradeToken({ token }: Access): MiddlewareHandler {
+export function tradeToken({ token, tickets }: Access): MiddlewareHandler {
   return async (context, next) => {
-    if (context.req.method !== "GET" || !matches(context.req.query("token"), token)) return next();
+    const given = context.req.method === "GET" ? context.req.query("token") : undefined;
+    const secret = [token, ...tickets].find((each) => matches(given, each));
+    if (!secret) return next();
+    tickets.delete(secret);
 
     const secure = context.req.header("X-Forwarded-Proto") === "https";
     setCookie(context, cookieName(context), token, { httpOnly: true, sameSite: "Strict", secure });

@@ -1,3 +1,4 @@
+import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
 import { HttpError } from "./errors.ts";
 
@@ -41,7 +42,10 @@ export class Streams {
       ended.abort();
     };
     const write = (text: string): void => {
-      if ((queue.desiredSize ?? 0) < 0) end(() => queue.error(new Error("dropped a slow reader of events")));
+      if ((queue.desiredSize ?? 0) < 0) {
+        (context.env as HttpBindings | undefined)?.outgoing.destroy();
+        end(() => queue.error(new Error("dropped a slow reader of events")));
+      }
       if (!ended.signal.aborted) queue.enqueue(Buffer.from(text));
     };
     const stream: EventStream = {

@@ -22,7 +22,14 @@ export class WebApp {
     this.access = access;
 
     this.hono
-      .onError(answerError)
+      .onError((error, context) => {
+        // A link from another site brings no cookie, though the page's own requests will. Else it says what to do.
+        const isPage =
+          error instanceof HttpError &&
+          error.status === 401 &&
+          context.req.header("Accept")?.includes("text/html");
+        return isPage ? context.html(shell(this.#links), 401) : answerError(error, context);
+      })
       .notFound((context) => answerError(new HttpError(404, "there is no such route"), context))
       .use(headers, knownHost(access))
       .get("/assets/:name", serveAsset)

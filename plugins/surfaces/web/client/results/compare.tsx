@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { evidenceSentence, type RunComparison } from "../../../../../core/index.ts";
-import { RunBody, Select, Table, Tag, Text } from "../../../html/client/index.ts";
+import { RunBody, Select, SkipTo, Table, Tag, Text } from "../../../html/client/index.ts";
 import type { RunName, ServedPair } from "../../results/data.ts";
-import { useApi } from "../api.ts";
+import { type Loaded, useApi } from "../api.ts";
 import { useAddress } from "../router.ts";
 import { Crumbs, changeQuery, Fault, Loading, pathTo, queryOf, Sheet } from "./parts.tsx";
 import { pairTexts } from "./texts.ts";
@@ -115,14 +115,24 @@ function Pair({ choice, pair }: { choice: Choice; pair: ServedPair }): VNode {
         { run: a, cell: Number(aCell), positions: pair.positions?.[0] },
         { run: b, cell: Number(bCell), positions: pair.positions?.[1] },
       ),
-    [pair],
+    [pair.positions],
   );
 
   return (
     <RunBody source={{ overview: pair.overview, texts }}>
-      <Notes notes={pair.notes} />
+      <div class="stack">
+        <SkipTo>{!pair.checked && <small role="status">Checking the records…</small>}</SkipTo>
+        <Notes notes={pair.notes} />
+      </div>
     </RunBody>
   );
+}
+
+/** A first look at large runs, and then the same from their checked records. */
+function useChecked<Data extends { checked: boolean }>(path: string | undefined): Loaded<Data> {
+  const first = useApi<Data>(path);
+  const second = useApi<Data>(first.data?.checked === false ? `${path}&checked=true` : undefined);
+  return second.data || second.error ? second : first;
 }
 
 export default function ComparePage(): VNode {
@@ -132,10 +142,12 @@ export default function ComparePage(): VNode {
   const runs = names.data ?? [];
   const isPair = Boolean(aCell && bCell);
 
-  const pair = useApi<ServedPair>(
+  const pair = useChecked<ServedPair>(
     a && b && isPair ? `/api/pair${queryOf({ a, aCell, b, bCell })}` : undefined,
   );
-  const matched = useApi<RunComparison>(a && b && !isPair ? `/api/compare${queryOf({ a, b })}` : undefined);
+  const matched = useChecked<RunComparison & { checked: boolean }>(
+    a && b && !isPair ? `/api/compare${queryOf({ a, b })}` : undefined,
+  );
   const error = names.error ?? pair.error ?? matched.error;
 
   useLayoutEffect(() => {
@@ -152,7 +164,7 @@ export default function ComparePage(): VNode {
       {error && <Fault>{error.message}</Fault>}
       {a && b && !(error || pair.data || matched.data) && <Loading />}
       {matched.data && <Matched result={matched.data} choice={choice} runs={runs} />}
-      {pair.data && <Pair choice={choice} pair={pair.data} />}
+      {pair.data && <Pair key={`${a} ${aCell} ${b} ${bCell}`} choice={choice} pair={pair.data} />}
     </Sheet>
   );
 }

@@ -65,7 +65,7 @@ function Row({ row, picked, onPick }: { row: RunRow; picked: boolean; onPick(): 
         </a>{" "}
         {summary && <Standing summary={summary} running={running} />}
         {fault && <Tag tone="failed">unreadable</Tag>}
-        {summary && (
+        {summary && summary.suite !== name && (
           <small class="aside">
             <Text>{name}</Text>
           </small>
@@ -126,30 +126,30 @@ function List({ list, find, suite }: { list: RunList; find: string; suite: strin
 
   return (
     <>
-      <div class="controls">
-        <input
-          type="search"
-          aria-label="Find runs"
-          placeholder="Find by suite, cell, verdict, revision or date"
-          value={find}
-          onInput={(event) => changeQuery({ find: event.currentTarget.value, page: "" }, { replace: true })}
-        />
-        <Select
-          label="Suite"
-          value={suite}
-          options={[["", "Any suite"], ...list.suites.map((name): [string, string] => [name, name])]}
-          onChange={(value) => changeQuery({ suite: value, page: "" })}
-        />
-        <button
-          type="button"
-          aria-disabled={!b}
-          onClick={() => b && navigate(`/compare${queryOf({ a, b })}`)}
-        >
-          {b ? "Compare the two" : "Tick two to compare"}
-        </button>
-      </div>
       {list.trends.length > 0 && <Trends trends={list.trends} />}
       <section class="run-list" aria-label="Runs">
+        <div class="controls">
+          <input
+            type="search"
+            aria-label="Find runs"
+            placeholder="Find by suite, cell, verdict, revision or date"
+            value={find}
+            onInput={(event) => changeQuery({ find: event.currentTarget.value, page: "" }, { replace: true })}
+          />
+          <Select
+            label="Suite"
+            value={suite}
+            options={[["", "Any suite"], ...list.suites.map((name): [string, string] => [name, name])]}
+            onChange={(value) => changeQuery({ suite: value, page: "" })}
+          />
+          <button
+            type="button"
+            aria-disabled={!b}
+            onClick={() => b && navigate(`/compare${queryOf({ a, b })}`)}
+          >
+            {b ? "Compare the two" : "Tick two to compare"}
+          </button>
+        </div>
         <Pager list={list} />
         <Table
           headings={[
