@@ -35,7 +35,7 @@ export type FileUse =
   | {
       /** Relative to the suite. It need not exist. */
       path: string;
-      /** What is meant if the path is a folder's: all of it, with its links, or nothing. */
+      /** Of a folder, all with its links, or nothing. Under `none`, source code brings along what it imports. */
       folder: "whole" | "none";
       /** Paths within it that are not read, relative to the suite. */
       without?: string[];

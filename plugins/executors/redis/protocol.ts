@@ -37,6 +37,8 @@ export type Item =
 /** What is at one path of the coordinator's machine, and under it. */
 export interface Listing {
   items: Item[];
+  /** Those that the items import, which a worker must have too. */
+  packages: Package[];
   /** The suite gave an absolute path, which leads to the worker's own disk. So it is checked, and not sent. */
   own: boolean;
 }
@@ -55,7 +57,6 @@ export interface Offer {
   masked: string[];
   rescore: boolean;
   plugins: Record<string, string>;
-  packages: Package[];
   /** The ids of listings: the plugins' code, and what `sample` needs. */
   files: string[];
   /** A case on which to check the suite. */

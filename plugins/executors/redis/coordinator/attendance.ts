@@ -3,7 +3,7 @@ import { excerpt, type SittingContext } from "../../../../core/index.ts";
 /** In beats. Workers that are started beside the run get a moment to arrive. */
 const firstNoticeAfter = 3;
 const noticeEvery = 60;
-const refusedFor = 8;
+const refusedFor = 5;
 
 /** Tells the user why no trial is running, and stops a run that every worker refuses. */
 export class Attendance {

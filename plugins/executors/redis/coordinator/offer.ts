@@ -1,6 +1,5 @@
 import { Masker, maskedNames, type RunSetup, type SittingContext } from "../../../../core/index.ts";
 import type { Assignment, Offer } from "../protocol.ts";
-import { pluginCode } from "./plugin-code.ts";
 import type { Shipment } from "./shipment.ts";
 
 /** All that a worker needs to decide whether it can take part. `first` is any one job. */
@@ -10,9 +9,9 @@ export async function offerOf(
   first: Assignment,
 ): Promise<Offer> {
   const { rescore, plugins } = sitting;
-  const code = await pluginCode(Object.keys(plugins));
   const files = [...first.files];
-  for (const path of [...code.files, ...send]) files.push(await shipment.send(path));
+  for (const path of Object.keys(plugins)) files.push(await shipment.send(path, "none"));
+  for (const path of send) files.push(await shipment.send(path, "visible"));
 
   const hidden = new Masker(setup.secrets).data(setup);
   const { cells, workspace } = hidden.suite;
@@ -24,7 +23,6 @@ export async function offerOf(
     masked,
     rescore,
     plugins,
-    packages: code.packages,
     files,
     sample: first.job.case.values,
   };

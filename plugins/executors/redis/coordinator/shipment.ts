@@ -6,6 +6,7 @@ import { buffer } from "node:stream/consumers";
 import { type FileUse, Masker, probeHome, sha256, shortPath } from "../../../../core/index.ts";
 import { isWithin } from "../../../workspaces/sandbox/index.ts";
 import type { FileSource, Item, Listing } from "../protocol.ts";
+import { traceImports } from "./imports.ts";
 
 const limits = { items: 500_000, bytes: 16 * 2 ** 30 };
 const pieceBytes = 2 ** 20;
@@ -49,8 +50,8 @@ export class Shipment implements FileSource {
   }
 
   /** The same for a whole path that no option of the suite gives. */
-  send(path: string): Promise<string> {
-    return this.#add({ path, folder: "visible", without: [], own: false });
+  send(path: string, folder: Wanted["folder"]): Promise<string> {
+    return this.#add({ path, folder, without: [], own: false });
   }
 
   async list(id: string): Promise<Listing> {
@@ -103,8 +104,12 @@ export class Shipment implements FileSource {
     };
 
     const real = await realpath(wanted.path).catch(() => undefined);
-    if (real) await visit(wanted.path, real, await stat(real));
-    return { items, own: wanted.own };
+    const isProgram = real && wanted.folder === "none" && !wanted.own && (await stat(real)).isFile();
+    const { files, packages } = isProgram
+      ? await traceImports(wanted.path)
+      : { files: real ? [wanted.path] : [], packages: [] };
+    for (const path of files) await visit(path, await realpath(path), await stat(path));
+    return { items, packages, own: wanted.own };
   }
 
   /** A file that may not be sent stops the run: leaving it out in silence could change a grade. */

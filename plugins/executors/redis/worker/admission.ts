@@ -3,6 +3,7 @@ import { symlink } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import {
   ambientPlugins,
+  type JsonObject,
   type Kind,
   Masker,
   Registry,
@@ -14,10 +15,19 @@ import { findPackage, packageAround } from "../packages.ts";
 import type { Offer } from "../protocol.ts";
 import type { Mirror } from "./mirror.ts";
 
-/** Gives the run's setup as it is on this machine, or throws the reason why this machine cannot take part. */
-export async function admit(offer: Offer, mirror: Mirror): Promise<RunSetup> {
+const isUnset = (name: string): boolean => !process.env[name]?.trim();
+
+export interface Admission {
+  /** As it is on this machine. */
+  setup: RunSetup;
+  /** Throws if a case needs a key that this machine lacks, as one with a judge of its own may. */
+  checkKeys(values: JsonObject): Promise<void>;
+}
+
+/** Throws the reason why this machine cannot take part. */
+export async function admit(offer: Offer, mirror: Mirror): Promise<Admission> {
   const { setup, masked, rescore } = offer;
-  const unset = masked.find((name) => !process.env[name]?.trim());
+  const unset = masked.find(isUnset);
   if (unset) throw new Error(`the environment variable ${unset} is not set`);
   new Masker([...setup.secrets, ...masked]);
 
@@ -38,25 +48,14 @@ export async function admit(offer: Offer, mirror: Mirror): Promise<RunSetup> {
 
   const secrets = [...new Set([...setup.secrets, ...masked, ...check.secrets])];
   new Masker(secrets);
+  const [origin, concealed] = [setup.suite.directory, setup.concealed?.map(mirror.at)];
   return {
-    ...setup,
-    suite,
-    secrets,
-    origin: setup.suite.directory,
-    concealed: setup.concealed?.map(mirror.at),
+    setup: { ...setup, suite, secrets, origin, concealed },
+    checkKeys: secrets.some(isUnset) ? (values) => check.checkCase(values) : async () => {},
   };
 }
 
-async function openPlugins({ plugins, packages }: Offer, mirror: Mirror): Promise<Registry> {
-  for (const { name, version, from } of packages) {
-    const here = findPackage(name, mirror.at(from))?.version;
-    if (here === version) continue;
-    throw new Error(
-      `the run uses ${name} ${version}, and the worker has ${here ?? "none"}. ` +
-        `In the worker's folder, run: npm install ${name}@${version}`,
-    );
-  }
-
+async function openPlugins({ plugins }: Offer, mirror: Mirror): Promise<Registry> {
   const registry = await Registry.open(Object.keys(plugins).map((path) => pathHere(path, mirror)));
   for (const [index, [path, digest]] of Object.entries(plugins).entries()) {
     if (registry.plugins[index]?.digest !== digest)

@@ -7,7 +7,8 @@ import pLimit from "p-limit";
 import { probeHome } from "../../../../core/index.ts";
 import { makeFolders, vacate } from "../../../workspaces/sandbox/index.ts";
 import { newId } from "../mail.ts";
-import type { FileSource, Item } from "../protocol.ts";
+import { findPackage } from "../packages.ts";
+import type { FileSource, Item, Package } from "../protocol.ts";
 
 type File = Extract<Item, { type: "file" }>;
 
@@ -58,13 +59,24 @@ export class Mirror {
   }
 
   async #fetch(id: string): Promise<void> {
-    const { items, own } = await this.#source.list(id);
+    const { items, packages, own } = await this.#source.list(id);
+    for (const needed of packages) this.#requirePackage(needed);
+
     const files = items.filter((item) => item.type === "file");
     if (own) return this.#each(files, requireOwn);
 
     await this.#each(files, (file) => remembered(this.#contents, file.digest, () => this.#download(file)));
     for (const item of items)
       await remembered(this.#placed, item.path, () => this.#placing(() => this.#place(item)));
+  }
+
+  #requirePackage({ name, version, from }: Package): void {
+    const here = findPackage(name, this.at(from))?.version;
+    if (here === version) return;
+    throw new Error(
+      `the run uses ${name} ${version}, and the worker has ${here ?? "none"}. ` +
+        `In the worker's folder, run: npm install ${name}@${version}`,
+    );
   }
 
   async #each(files: File[], work: (file: File) => Promise<void>): Promise<void> {

@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { createRequire } from "node:module";
@@ -21,6 +22,8 @@ const endMs = 5000;
 
 /** The process in which one run's trials are run, so that what kills it costs neither the worker nor other runs. */
 export class RunProcess {
+  /** Settles once it has loaded, or has failed to. */
+  readonly loaded: Promise<unknown>;
   readonly #child: ChildProcess;
   readonly #exit: Promise<string | undefined>;
   readonly #ending: Ending = { admitted: false };
@@ -38,12 +41,17 @@ export class RunProcess {
         resolve(code === 0 ? undefined : `its process ended with ${signal ?? code}`),
       );
     });
+    this.loaded = Promise.race([once(this.#child, "message").catch(() => {}), this.#exit]);
     this.#child.on("message", (report: Report) => {
       this.#heard = true;
       this.#silence = 0;
       if (report === "admitted") this.#ending.admitted = true;
       else if (report !== "alive") this.#ending.refusal ??= report.refusal;
     });
+  }
+
+  get admitted(): boolean {
+    return this.#ending.admitted;
   }
 
   async serve(order: Omit<Order, "folder">): Promise<Ending> {

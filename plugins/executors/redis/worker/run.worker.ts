@@ -60,7 +60,7 @@ async function serve(order: Order): Promise<void> {
     read: (digest, offset) => link.call("read", digest, offset),
   });
   const jobs = new Map<number, Job>();
-  const setup = await link
+  const { setup, checkKeys } = await link
     .call<Offer>("offer")
     .then((offer) => admit(offer, mirror))
     .catch(refuse);
@@ -73,6 +73,7 @@ async function serve(order: Order): Promise<void> {
 
     const { job, files } = taken;
     await mirror.fetch(files).catch(refuse);
+    await checkKeys(job.case.values).catch(refuse);
     jobs.set(job.id, job);
     await executor.run(job);
     jobs.delete(job.id);
@@ -111,3 +112,4 @@ process.on("message", (instruction: Instruction) => {
 });
 
 preparePool();
+report("alive");

@@ -12,6 +12,11 @@ import { RunProcess } from "./run-process.ts";
 /** A run whose process ends this often before its first trial is refused. */
 const falseStarts = 3;
 
+interface Serving {
+  process: RunProcess;
+  over: Promise<void>;
+}
+
 interface KnownRun {
   announcement: Announcement;
   keys: RunKeys;
@@ -19,7 +24,7 @@ interface KnownRun {
   silence: number;
   failures: number;
   refusal?: string;
-  serving?: { process: RunProcess; over: Promise<void> };
+  serving?: Serving;
 }
 
 /** `probe worker`: listens for runs, and keeps a process going for each that it can take part in. */
@@ -32,7 +37,7 @@ export class WorkerService {
   readonly #runs = new Map<string, KnownRun>();
   readonly #tidying = new Set<Promise<void>>();
   /** An optimizer makes many short runs, which should not each wait for a process to load. */
-  #spare = new RunProcess();
+  #spare: RunProcess | undefined = new RunProcess();
   #stopping = false;
 
   private constructor(settings: Settings, redis: Redis, say: (text: string) => void) {
@@ -46,6 +51,7 @@ export class WorkerService {
     const { address } = settings;
     const [redis, subscriber] = await Promise.all([connect(address), connect(address)]);
     const service = new WorkerService(settings, redis, say);
+    await service.#spare?.loaded;
     const timer = setInterval(() => service.#beat(), beatMs);
 
     const onLoss = (): void => {
@@ -68,8 +74,8 @@ export class WorkerService {
 
   async #stop(): Promise<void> {
     this.#stopping = true;
-    this.#spare.end();
-    const serving = [...this.#runs.values()].flatMap((run) => run.serving ?? []);
+    this.#spare?.end();
+    const serving = this.#serving;
     if (serving.length > 0)
       this.#say("Finishing the trials that are under way. Signal again to stop at once.");
     for (const { process } of serving) process.drain();
@@ -86,11 +92,11 @@ export class WorkerService {
     run.silence = 0;
     if (announcement.ended) this.#forget(run, true);
     else if (run.refusal) this.#repeatRefusal(run);
-    else if (!run.serving && !this.#stopping && this.#load < this.#settings.runs) this.#join(run);
+    else if (!run.serving && !this.#stopping && this.#serving.length < this.#settings.runs) this.#join(run);
   }
 
-  get #load(): number {
-    return [...this.#runs.values()].filter(({ serving }) => serving).length;
+  get #serving(): Serving[] {
+    return [...this.#runs.values()].flatMap(({ serving }) => serving ?? []);
   }
 
   #meet(announcement: Announcement): KnownRun {
@@ -104,8 +110,8 @@ export class WorkerService {
 
   #join(run: KnownRun): void {
     const { announcement, keys } = run;
-    const [process, sender] = [this.#spare, { from: newId(), name: this.#name }];
-    this.#spare = new RunProcess();
+    const [process, sender] = [this.#spare ?? new RunProcess(), { from: newId(), name: this.#name }];
+    this.#spare = undefined;
     this.#say(`Joined the run ${announcement.run}`);
 
     const over = process
@@ -140,6 +146,10 @@ export class WorkerService {
     for (const run of this.#runs.values()) {
       if (++run.silence > run.announcement.patienceSeconds) this.#forget(run, false);
     }
+
+    // Not while a run is starting, which needs the processor more.
+    if (!this.#stopping && this.#serving.every(({ process }) => process.admitted))
+      this.#spare ??= new RunProcess();
   }
 
   /** A coordinator that is silent may only be suspended, so its keys are left to expire. */
