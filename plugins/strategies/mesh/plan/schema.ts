@@ -64,7 +64,7 @@ export function planSchema(descriptors: Descriptor[]): JsonObject {
   });
 }
 
-function lineOf(descriptor: Descriptor): string {
+export function lineOf(descriptor: Descriptor): string {
   const parameters = parametersOf(descriptor).map(({ name, schema, required }) => {
     const type = Array.isArray(schema.enum) ? schema.enum.join("|") : schema.type !== "string" && schema.type;
     const notes = [type, schema.description].filter(Boolean).join(", ");
@@ -81,6 +81,8 @@ ${descriptors.map(lineOf).join("\n")}
 
 Reply with one JSON object and nothing else. For "Copy a.txt to b.txt":
 {"intents":[{"id":"t1","intent":"read_file","params":{"path":"a.txt"},"after":[],"priority":"normal"},{"id":"t2","intent":"write_file","params":{"path":"b.txt","content":"{{t1}}"},"after":["t1"],"priority":"normal"}],"reflect":false,"response":null,"missing":null}
+For "How big is c.md?":
+{"intents":[{"id":"t1","intent":"stat_file","params":{"path":"c.md"},"after":[],"priority":"normal"}],"reflect":false,"response":null,"missing":null}
 
 - Use as few intents as will do. They run at the same time, unless "after" names those that must come first.
 - {{t1}} in a parameter stands for the result of t1.
