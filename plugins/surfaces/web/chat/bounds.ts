@@ -36,8 +36,8 @@ export class Bounds {
     this.#written = written;
     this.strategy = this.#bounded(written.strategy);
 
-    const { profile, backend, baseUrl, serverHost, serverPort } = flags;
-    const isNamed = profile ?? backend ?? baseUrl ?? serverHost ?? serverPort;
+    const { profile, backend, baseUrl, serverHost, serverPort, apiKeyEnv } = flags;
+    const isNamed = profile ?? backend ?? baseUrl ?? serverHost ?? serverPort ?? apiKeyEnv;
     this.backend =
       isNamed || existsSync(probeHome("profiles.yaml"))
         ? written.backend

@@ -1,7 +1,10 @@
+import { existsSync, readFileSync } from "node:fs";
 import { relative } from "node:path";
 import pLimit from "p-limit";
+import yaml from "yaml";
 import { z } from "zod";
 import { addCase } from "../../cases/index.ts";
+import { HttpError } from "../server/errors.ts";
 import type { WebApp } from "../server/web-app.ts";
 import { type Conversations, noSuchSession, sessionId } from "./conversations.ts";
 import { now, timestamp } from "./views.ts";
@@ -14,6 +17,16 @@ const saved = z.object({
 });
 
 export type SavedCase = z.output<typeof saved>;
+
+/** Reading a suite runs its code, outside any sandbox, and the suite may have come with the code base. */
+function withoutCode(suite: string): string {
+  const text = existsSync(suite) ? readFileSync(suite, "utf8") : "";
+  if (/\.ya?ml$/i.test(suite) && !yaml.parseDocument(text, { merge: true }).toJS()?.plugins) return suite;
+  throw new HttpError(
+    403,
+    "this server saves only to a YAML suite with no plugins. For another, run probe case add",
+  );
+}
 
 export function routeCases(app: WebApp, conversations: Conversations): void {
   const { folders } = conversations;
@@ -31,12 +44,15 @@ export function routeCases(app: WebApp, conversations: Conversations): void {
         expect: z.string().optional().describe("The right answer. By default, the session's last"),
       }),
       response: saved,
-      errors: { ...noSuchSession, 403: "The suite, or its file of cases, is outside the allowed folders" },
+      errors: {
+        ...noSuchSession,
+        403: "The suite, or its file of cases, is outside the allowed folders or holds code",
+      },
     },
     async ({ params, body }): Promise<SavedCase> => {
       const { id, suite, notices } = await oneAtATime(addCase, {
         session: (await conversations.read(params.id)).id,
-        suite: folders.locate(body.suite).path,
+        suite: withoutCode(folders.locate(body.suite).path),
         expect: body.expect,
         requireWritable: (path) => void folders.locate(path),
       });

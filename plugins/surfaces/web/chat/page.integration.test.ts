@@ -28,7 +28,7 @@ test("markup from a model or a tool stays text, and makes no request", async () 
   const markup = `<img src="${elsewhere.baseUrl}/a"><script>alert(1)</script>`;
   const answer = [
     `**Bold** and <answer>4</answer> ${markup}`,
-    `![chart](${elsewhere.baseUrl}/b) [run](javascript:alert(1))`,
+    `![chart](${elsewhere.baseUrl}/b) [run](javascript:alert(1)) main.rs`,
     `| a |\n|---|\n| <b>cell</b> |`,
     `\`\`\`html\n${markup}\n\`\`\``,
     `\`\`\`mermaid\nflowchart LR\n  A["<img src='${elsewhere.baseUrl}/c'>"] --> B\n\`\`\``,
@@ -51,6 +51,7 @@ test("markup from a model or a tool stays text, and makes no request", async () 
     expect(await shown.textContent()).toContain(text);
   expect(await shown.locator("strong, td, a").allTextContents()).toEqual([
     "Bold",
+    `${elsewhere.baseUrl}/a`,
     "Image: chart",
     "<b>cell</b>",
   ]);

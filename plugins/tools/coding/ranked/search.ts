@@ -38,6 +38,8 @@ export interface Ranking {
 const [saturation, lengthWeight] = [1.2, 0.75];
 /** A term in a block's first line of code names it, and counts this many times more. */
 const headingWeight = 3;
+/** A list of imports is dense with names, and says little of them. */
+const imports = /^(import|from|use|#include) |^export .* from /;
 const mostMiB = 128;
 
 const tests = /(^|\/)(tests?|__tests__|spec|testdata)\/|[._-](test|spec)\.\w+$|(^|\/)test_[^/]*$/;
@@ -77,7 +79,7 @@ export async function rankedSearch(search: Search, context: ToolContext): Promis
 
       const inCode = terms.count(code);
       if (![...inCode, ...inName].some(Boolean)) continue;
-      const inHeading = terms.count(own.find((line) => /^\s*(?!import\b|from\b|use\b)\w/.test(line)) ?? "");
+      const inHeading = terms.count(own.find((line) => /^\s*\w/.test(line) && !imports.test(line)) ?? "");
       const counts = inCode.map(
         (count, term) => count + headingWeight * (inHeading[term] ?? 0) + (inName[term] ?? 0),
       );
@@ -95,7 +97,8 @@ export async function rankedSearch(search: Search, context: ToolContext): Promis
     const gains = counts.map(
       (count, term) => ((rarities[term] ?? 0) * count * (saturation + 1)) / (count + damping),
     );
-    return { ...block, score: gains.reduce((sum, gain) => sum + gain, 0) };
+    const score = gains.reduce((sum, gain) => sum + gain, 0);
+    return { ...block, score: imports.test(block.code) ? score / 2 : score };
   });
   return withinBudget(
     scored.sort((a, b) => b.score - a.score),

@@ -9,6 +9,8 @@ import { Approval, ToolCard } from "./tool-card.tsx";
 import { Zoomable } from "./zoom.tsx";
 
 const rowsAtOnce = 200;
+/** Notes that a strategy keeps for the optimizer, or for itself. */
+const bookkeeping = ["decision", "mesh-step"];
 
 function Reasoning({ text }: { text: string | undefined }): JSX.Element | null {
   if (!text) return null;
@@ -82,11 +84,12 @@ interface Props {
 
 export function Conversation({ sessionId, timeline, post }: Props): JSX.Element {
   const { draft, pending, state } = timeline;
-  // The agent's record of each decision is for the optimizer.
-  const rows = state ? timeline.rows.filter((row) => row.kind !== "aside" || row.title !== "decision") : [];
+  const rows = state
+    ? timeline.rows.filter((row) => row.kind !== "aside" || !bookkeeping.includes(row.title))
+    : [];
   const [shown, setShown] = useState(rowsAtOnce);
 
-  // It keeps to the end as that grows, until the reader scrolls up.
+  // It keeps to the end as that grows, until the reader scrolls up, and again from their next message.
   const pane = useRef<HTMLDivElement>(null);
   const place = useRef({ follows: true, top: 0 });
   useLayoutEffect(() => {
@@ -97,6 +100,9 @@ export function Conversation({ sessionId, timeline, post }: Props): JSX.Element 
     for (const part of [element, ...element.children]) observer.observe(part);
     return () => observer.disconnect();
   }, []);
+  useLayoutEffect(() => {
+    place.current.follows = true;
+  }, [rows.findLast((row) => row.kind === "user")]);
   function scrolled({ scrollTop: top, scrollHeight, clientHeight }: HTMLElement): void {
     const { follows, top: before } = place.current;
     place.current = { top, follows: scrollHeight - top - clientHeight < 8 || (follows && top >= before) };

@@ -44,7 +44,7 @@ export default function ChatPage({ sessionId }: { sessionId?: string }): JSX.Ele
   return (
     <main class="chat">
       <header>
-        <a href="/chat" onClick={() => document.getElementById("message")?.focus()}>
+        <a href="/chat" class="chat-new" onClick={() => document.getElementById("message")?.focus()}>
           New chat
         </a>
         <button type="button" onClick={() => setDialog("history")}>
@@ -52,7 +52,7 @@ export default function ChatPage({ sessionId }: { sessionId?: string }): JSX.Ele
         </button>
         {sessionId && first && <SaveCase key={sessionId} sessionId={sessionId} />}
         <button type="button" class="chat-backend" onClick={() => setDialog("provider")}>
-          <span class="quiet">Model</span> {settings && (settings.backend?.name ?? "none")}
+          <span class="quiet">Model</span> {settings && (settings.backend?.name ?? "not chosen")}
         </button>
       </header>
 

@@ -1,109 +1,82 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import MarkdownIt, { type Token } from "markdown-it";
 import { type ComponentChild, h, type JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { Code } from "./code.tsx";
 import { Diagram } from "./diagram.tsx";
 
-/** A model's Markdown, built as elements from its tokens. Nothing that it wrote is ever parsed as HTML. */
+/** A model's Markdown, built as elements from its tokens. To this parser, HTML is text. */
 
-/** Some runs of brackets and stars take the parser far more than linear time. Longer text is shown as written. */
+const parser = new MarkdownIt({ breaks: true, linkify: true });
+// Else `main.rs` and `setup.py` would be sites.
+parser.linkify.set({ fuzzyLink: false });
+
+/** A draft is parsed again as each piece comes. Longer text is shown as written. */
 const mostCharacters = 100_000;
-const mostMarksInParagraph = 2000;
+/** The parser drops what is nested more deeply than it allows, which is well beyond this. */
+const deepest = 40;
 
-function isParsable(text: string): boolean {
-  const marksIn = (paragraph: string): number => paragraph.match(/[*[]|\b_/g)?.length ?? 0;
-  return (
-    text.length <= mostCharacters && text.split("\n\n").every((part) => marksIn(part) <= mostMarksInParagraph)
-  );
-}
-
-/** An image is a link too, since loading it would tell its server what the model put in the address. */
-function link({ href, raw }: Tokens.Link | Tokens.Image, label: ComponentChild): ComponentChild {
-  const url = URL.canParse(href) ? new URL(href) : undefined;
-  if (!url) return <span title={href}>{label}</span>;
-  if (!/^(https?|mailto):$/.test(url.protocol) || url.origin === location.origin) return raw;
+function link(address: unknown, label: ComponentChild): JSX.Element {
+  const href = String(address);
+  const isOutward =
+    /^(https?|mailto):/i.test(href) && URL.canParse(href) && new URL(href).origin !== location.origin;
+  if (!isOutward) return <span title={href}>{label}</span>;
 
   return (
-    <a href={url.href} title={url.href} target="_blank" rel="noopener noreferrer">
+    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
       {label}
     </a>
   );
 }
 
-function table({ header, rows }: Tokens.Table): JSX.Element {
-  const line = (cells: Tokens.TableCell[]): JSX.Element => (
-    <tr>
-      {cells.map((cell) =>
-        h(cell.header ? "th" : "td", { style: { textAlign: cell.align } }, draw(cell.tokens)),
-      )}
-    </tr>
-  );
-  return (
-    <div class="scroll">
-      <table>
-        <thead>{line(header)}</thead>
-        <tbody>{rows.map(line)}</tbody>
-      </table>
-    </div>
+function leaf(token: Token, isDraft: boolean): ComponentChild {
+  const { type, content } = token;
+  if (type === "inline") return draw(token.children ?? [], isDraft);
+  if (type === "code_inline") return <code>{content}</code>;
+  // Loading it would tell its server whatever the model put in the address.
+  if (type === "image") return link(token.attrGet("src"), `Image: ${content || token.attrGet("src")}`);
+  if (type !== "fence" && type !== "code_block") return token.tag ? h(token.tag, null) : content;
+
+  const text = content.replace(/\n$/, "");
+  const language = token.info.trim().split(/\s/)[0]?.toLowerCase();
+  return language === "mermaid" && !isDraft ? (
+    <Diagram source={text} />
+  ) : (
+    <Code text={text} language={language} />
   );
 }
 
-function drawToken(token: MarkedToken, isDraft: boolean): ComponentChild {
-  switch (token.type) {
-    case "space":
-      return null;
-    case "code": {
-      const language = token.lang?.split(/\s/)[0]?.toLowerCase();
-      return language === "mermaid" && !isDraft ? (
-        <Diagram source={token.text} />
-      ) : (
-        <Code text={token.text} language={language} />
+function branch(token: Token, children: ComponentChild[]): ComponentChild {
+  const { tag } = token;
+  if (token.hidden) return children;
+  if (tag === "a") return link(token.attrGet("href"), children);
+  if (tag === "table") return <div class="scroll">{h(tag, null, children)}</div>;
+
+  const textAlign = String(token.attrGet("style") ?? "").split(":")[1];
+  return h(tag === "h1" ? "h2" : tag, { start: token.attrGet("start"), style: { textAlign } }, children);
+}
+
+function draw(tokens: Token[], isDraft: boolean): ComponentChild[] {
+  const top: ComponentChild[] = [];
+  const open: { token: Token; children: ComponentChild[] }[] = [];
+
+  for (const token of tokens) {
+    if (token.level > deepest) throw new RangeError("it is nested too deeply");
+    if (token.nesting === 1) open.push({ token, children: [] });
+    else {
+      const closed = token.nesting === -1 ? open.pop() : undefined;
+      (open.at(-1)?.children ?? top).push(
+        closed ? branch(closed.token, closed.children) : leaf(token, isDraft),
       );
     }
-    case "heading":
-      return h(`h${Math.min(token.depth + 1, 6)}`, null, draw(token.tokens));
-    case "paragraph":
-      return <p>{draw(token.tokens)}</p>;
-    case "blockquote":
-    case "strong":
-    case "em":
-    case "del":
-      return h(token.type, null, draw(token.tokens, isDraft));
-    case "list": {
-      const items = token.items.map(({ task, checked, tokens }) =>
-        h("li", null, task && (checked ? "☑ " : "☐ "), draw(tokens, isDraft)),
-      );
-      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
-    }
-    case "table":
-      return table(token);
-    case "link":
-      return link(token, draw(token.tokens));
-    case "image":
-      return link(token, `Image: ${token.text || token.href}`);
-    case "codespan":
-      return <code>{token.text}</code>;
-    case "br":
-    case "hr":
-      return h(token.type, null);
-    case "text":
-      return token.tokens ? draw(token.tokens) : token.raw;
-    case "escape":
-      return token.text;
-    default:
-      return <span class="chat-plain">{token.raw}</span>;
   }
-}
-
-function draw(tokens: Token[], isDraft = false): ComponentChild[] {
-  return tokens.map((token) => drawToken(token as MarkedToken, isDraft));
+  return top;
 }
 
 function drawn(text: string, isDraft: boolean): ComponentChild {
   try {
-    if (isParsable(text)) return draw(Lexer.lex(text, { gfm: true, breaks: true }), isDraft);
+    if (text.length <= mostCharacters) return draw(parser.parse(text, {}), isDraft);
   } catch {
-    // It is nested too deeply for the stack.
+    // Nothing is lost below.
   }
   return <p class="chat-plain">{text}</p>;
 }

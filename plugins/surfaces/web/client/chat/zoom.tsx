@@ -35,8 +35,8 @@ function Viewer({ source, onClose }: { source: Source; onClose(): void }): JSX.E
     before.current = scale;
   }, [scale]);
 
-  const controls = Object.entries({ "Zoom out": 0.8, "Zoom in": 1.25, Fit: 0 }).map(([name, factor]) => (
-    <button key={name} type="button" onClick={() => zoom(factor)}>
+  const controls = Object.entries({ Out: 0.8, In: 1.25, Fit: 0 }).map(([name, factor]) => (
+    <button key={name} type="button" aria-label={`Zoom: ${name}`} onClick={() => zoom(factor)}>
       {name}
     </button>
   ));

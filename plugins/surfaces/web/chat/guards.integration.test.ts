@@ -180,13 +180,15 @@ test("the mesh is bounded by the same flags", async () => {
   }
 });
 
-test("a case is saved only inside the allowed folders", async () => {
+test("a case is saved only inside the allowed folders, and to no suite that runs code", async () => {
   const { ask, project, model } = await scriptedChat({}, obedient, { "out.jsonl": "" });
+  project.write("work/plugged.yaml", numberedSuite(1, model.backend, { plugins: ["./mine.ts"] }));
   project.write("work/outward.yaml", { ...numberedSuite(0, model.backend), cases: "../out.jsonl" });
   const { sessionId } = await ask("/chat", { message: "hi" });
   const save = (suite) => ask(`/api/session/${sessionId}/case`, { suite });
 
-  for (const suite of ["../new.yaml", "outward.yaml"]) expect((await save(suite)).status).toBe(403);
+  for (const suite of ["../new.yaml", "outward.yaml", "plugged.yaml", "suite.ts"])
+    expect((await save(suite)).status).toBe(403);
   expect([existsSync(project.path("new.yaml")), project.read("out.jsonl")]).toEqual([false, ""]);
   expect((await save(undefined)).suite).toBe("evals/chat.yaml");
   expect(JSON.parse(project.read("work/evals/chat.cases.jsonl"))).toMatchObject({
