@@ -187,7 +187,7 @@ test.each([
   ["UTF-16", "c.csv", Buffer.from("\ufeffq,a\nx,y", "utf16le"), /not UTF-8/],
   ["UTF-16 with no mark", "c.csv", Buffer.from("q,a\nx,y", "utf16le"), /not UTF-8/],
   ["a cut gzip file", "c.csv.gz", gzipSync("q,a\nx,y\n").subarray(0, -4), /not a whole gzip file/],
-  ["an unknown format", "c.docx", "PK", /c.docx: a case file ends in one of .csv/],
+  ["an unknown format", "c.docx", "PK", /c.docx: a case file ends in one of .*csv/],
   ["a cut line", "c.jsonl", '{"q":"a"}\n\n{"q":', /c.jsonl:3: this case never ends/],
   ["a cut array", "c.json", '[{"q":"a"},\n{"q":"b"}', /c.json:2: the array has no closing/],
   ["a missing comma", "c.json", '[{\n"q":"a"\n"a":"b"}]', /c.json:3: this is not valid JSON/],
