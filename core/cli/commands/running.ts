@@ -53,7 +53,7 @@ async function sittingOptions(flags: SittingFlags): Promise<SittingOptions> {
 
 function configureEval(command: Command): void {
   command
-    .argument("[suite]", "the suite's YAML file")
+    .argument("[suite]", "the suite's file, in YAML or TypeScript")
     .option("--out <dir>", "the run's folder (default: a new one under .probe/runs)")
     .option("--repeats <n>", "trials of each cell on each case", wholeNumber("--repeats", 1, 1000))
     .option("--limit <n>", "take only the first cases", wholeNumber("--limit"))

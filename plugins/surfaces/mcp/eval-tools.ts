@@ -17,7 +17,7 @@ import { addTool, type Call, mostCharacters, pathArgument, patienceSeconds } fro
 
 const evalSchema = z
   .strictObject({
-    suite: pathArgument("The suite's YAML file"),
+    suite: pathArgument("The suite's YAML or TypeScript file"),
     out: pathArgument("The new run's folder. By default, one under .probe/runs"),
     resume: pathArgument("In place of suite: the folder of a run to wait for, or to finish"),
     limit: z.int().min(1).describe("Take only the first cases"),
