@@ -31,6 +31,8 @@ export interface Descriptor<Params = JsonObject> {
   params: z.ZodType<Params>;
   /** Parameters that may not hold another intent's result, because their text is run. */
   literal?: string[];
+  /** Other agents may submit it, but the planner is not told of it. */
+  internal?: boolean;
   /** The agents that serve it. Several intents may share a pool. */
   pool: string;
   /** Fixes the pool's size, which otherwise follows the options. */
@@ -104,6 +106,8 @@ export interface Hooks {
   missing?(gap: { request: string; need: string }): Awaitable<Outcome | undefined>;
   /** The person says that an episode went wrong. If the outcome is `ok`, its plan is run again. */
   correct?(correction: { text: string; episode: Episode }): Awaitable<Outcome | undefined>;
+  /** What the person should hear with this answer, such as a reminder that is due. */
+  notices?(): string[];
   close?(): Awaitable<void>;
 }
 

@@ -90,7 +90,8 @@ async function respond(mesh: Mesh, prompt: string): Promise<{ output: string; ma
       return error.message;
     }
   });
-  return { output: [output, ...debugging(mesh)].join("\n\n"), mark };
+  const notices = trial.session ? mesh.hooks.flatMap((hooks) => hooks.notices?.() ?? []) : [];
+  return { output: [output, ...notices, ...debugging(mesh)].join("\n\n"), mark };
 }
 
 function debugging({ journal, episodes }: Mesh): string[] {

@@ -24,7 +24,7 @@ export function systemOf(mesh: Mesh): Promise<string | undefined> {
 
 /** Has the model plan a request. It gets one chance to mend a plan that is not valid. */
 export async function makePlan(mesh: Mesh, key: string, request: string): Promise<Plan> {
-  const descriptors = [...mesh.capabilities.values()];
+  const descriptors = [...mesh.capabilities.values()].filter(({ internal }) => !internal);
   const memory = workingMemory(mesh, request);
   const messages: Message[] = [
     {
