@@ -71,15 +71,17 @@ const { metafile } = await build({
   ],
 });
 
-const packages = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
-);
+// A plugin with assets of its own, such as a page's script, makes them in its build.ts, and may export its `inputs`.
+const inputs = Object.keys(metafile.inputs);
+for (const path of named(/\/build\.ts$/)) {
+  const built: { inputs?: string[] } = await import(pathToFileURL(resolve(path)).href);
+  inputs.push(...(built.inputs ?? []));
+}
+
+const packages = new Set(inputs.flatMap((path) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
 const notices = [...packages].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
   const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
   return `${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8").trim() : ""}\n`;
 });
 writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices.join(`\n${"-".repeat(80)}\n\n`));
-
-// A plugin with assets of its own, such as a page's script, makes them in its build.ts.
-for (const path of named(/\/build\.ts$/)) await import(pathToFileURL(resolve(path)).href);
