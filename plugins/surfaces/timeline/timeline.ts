@@ -51,6 +51,7 @@ export class Timeline {
   #applyEntry(entry: TranscriptEntry): void {
     if (entry.type === "session") return;
     if (entry.type === "turn-start") {
+      if (entry.setup.backend.use !== this.setup?.backend.use) this.route = undefined;
       this.setup = entry.setup;
       this.#turnStart = Date.parse(entry.time);
     } else if (entry.type === "turn-end") {
