@@ -59,6 +59,19 @@ const { metafile } = await build({
         })),
     },
     {
+      // React is inlined as it is in production, and ink without its link to React's tools for developers.
+      name: "production-react",
+      setup(bundler) {
+        bundler.onLoad(
+          { filter: /node_modules\/(react|react-reconciler|scheduler)\/[^/]+\.js$/ },
+          ({ path }) => ({
+            contents: readFileSync(path, "utf8").replaceAll("process.env.NODE_ENV", '"production"'),
+          }),
+        );
+        bundler.onLoad({ filter: /node_modules\/ink\/build\/devtools\.js$/ }, () => ({ contents: "" }));
+      },
+    },
+    {
       name: "import-installed",
       setup: (bundler) =>
         bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {

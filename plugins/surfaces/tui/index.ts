@@ -1,3 +1,17 @@
-import { definePlugin } from "../../../core/index.ts";
+import type { Command } from "commander";
+import { definePlugin, InputError } from "../../../core/index.ts";
+import { addSetupFlags } from "../exec/index.ts";
+import type { Flags } from "./launch.ts";
 
-export default definePlugin({});
+function configure(command: Command): void {
+  command.option("--resume <id>", "go back to a session, even in the middle of a turn");
+  addSetupFlags(command).action(async (flags: Flags) => {
+    if (flags.resume !== undefined && flags.cwd)
+      throw new InputError("a session keeps its folder. Leave out --cwd");
+    if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb")
+      throw new InputError("the TUI needs a terminal. Without one, use probe chat or probe exec");
+    await (await import("./launch.ts")).launch(flags);
+  });
+}
+
+export default definePlugin({ commands: { tui: { configure } } });

@@ -1,0 +1,100 @@
+import { constants } from "node:os";
+import chalk from "chalk";
+import { TurnRunner, type TurnSetup } from "../../../core/index.ts";
+import { type SetupFlags, setupOf, tell, withAdopted } from "../exec/index.ts";
+import { detectProfile } from "./backend.ts";
+import { Conversation } from "./conversation.ts";
+import { Shell, spinMs } from "./shell.ts";
+import { Screen } from "./terminal/screen.ts";
+
+export interface Flags extends SetupFlags {
+  resume?: string;
+}
+
+/** A stream of updates is painted no more often than this. A key is painted at once. */
+const frameMs = 40;
+
+export async function launch(flags: Flags): Promise<void> {
+  if (process.env.NO_COLOR) chalk.level = 0;
+
+  const conversation =
+    flags.resume === undefined ? new Conversation() : await Conversation.resume(flags.resume);
+  const last = conversation.timeline.setup;
+  const prepare = async (): ReturnType<typeof withAdopted> =>
+    withAdopted(await setupOf(last ? flags : { ...flags, profile: await detectProfile(flags) }, last));
+
+  const { setup, notices } = await prepare();
+  // Bad flags are refused here, where they can be mended. A local model is left for the daemon to load.
+  if (!last && setup.backend.use !== "local") await (await TurnRunner.open(setup)).close();
+
+  const redetect = last ? undefined : async (): Promise<TurnSetup> => (await prepare()).setup;
+  const ending = new AbortController();
+  let paintSoon = (): void => {};
+  const shell = new Shell({
+    conversation,
+    setup,
+    redetect,
+    strategyCommands: [],
+    changed: () => paintSoon(),
+    quit: () => ending.abort(),
+  });
+
+  let timer: NodeJS.Timeout | undefined;
+  let immediate: NodeJS.Immediate | undefined;
+  function paint(): void {
+    clearTimeout(timer);
+    clearImmediate(immediate);
+    [timer, immediate] = [undefined, undefined];
+    const { columns, rows } = screen.size;
+    if (!ending.signal.aborted) screen.paint(shell.frame(columns, rows));
+  }
+  paintSoon = () => {
+    timer ??= setTimeout(paint, frameMs);
+  };
+
+  const screen = new Screen((key) => {
+    if (key.name === "ctrl+l") screen.forget();
+    else if (!ending.signal.aborted) shell.press(key);
+    immediate ??= setImmediate(paint);
+  }, paint);
+  const spinning = setInterval(() => shell.isWorking && paintSoon(), spinMs);
+
+  try {
+    await new Promise<void>((resolve, reject) => {
+      ending.signal.addEventListener("abort", () => resolve());
+      // The error is printed once the terminal is restored, where it can be read.
+      process.once("uncaughtException", reject);
+      for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const) {
+        process.once(signal, () => {
+          process.exitCode = 128 + constants.signals[signal];
+          resolve();
+        });
+      }
+
+      for (const notice of notices) shell.tell(notice);
+      shell.check(false);
+      paint();
+    });
+  } finally {
+    ending.abort();
+    clearInterval(spinning);
+    screen.close();
+    await leave(shell);
+  }
+}
+
+/** Says how to come back. */
+async function leave({ composer, conversation, sender }: Shell): Promise<void> {
+  composer.clear();
+  const reading = await sender.settle();
+  if (reading) tell(`The RLM is still reading. For its answer: probe tui --resume ${reading}`);
+
+  const { session, timeline } = conversation;
+  const standing = {
+    running: "The turn is still running. ",
+    paused: "A call waits for approval. ",
+    idle: "",
+  };
+  if (session) tell(`${standing[timeline.state ?? "idle"]}To come back: probe tui --resume ${session}`);
+  conversation.leave();
+}

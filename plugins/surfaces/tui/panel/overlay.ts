@@ -1,0 +1,27 @@
+import chalk from "chalk";
+import { type Part, Viewport } from "../transcript/viewport.ts";
+
+/** A box that takes the composer's place and its keys. It scrolls where it does not fit. */
+export class Overlay {
+  readonly title: string;
+  readonly color: string;
+  readonly viewport: Viewport;
+  /** May be replaced while the overlay is open. */
+  parts: Part[];
+
+  constructor(title: string, parts: Part[], color = "cyan") {
+    this.title = title;
+    this.color = color;
+    this.parts = parts;
+    this.viewport = new Viewport({ length: 1, at: () => this.parts }, "start");
+  }
+
+  lines(width: number, height: number): string[] {
+    return this.viewport.lines(width, height);
+  }
+
+  /** The last line of the box. */
+  get prompt(): { text: string; hasCursor: boolean } {
+    return { text: chalk.dim(`${this.viewport.isAtEnd ? "" : "↓ more · "}Esc closes`), hasCursor: false };
+  }
+}

@@ -1,0 +1,37 @@
+import { inert, linesOf, wrapped } from "../terminal/text.ts";
+import type { Part } from "./viewport.ts";
+
+export const blank: Part = () => [""];
+
+interface Look {
+  /** Before the first line. */
+  first?: string;
+  /** Before the others, and as wide. */
+  rest?: string;
+  style?(text: string): string;
+  isCode?: boolean;
+}
+
+/** Anyone's text, of any length, with its own lines and indents. */
+export function plain(
+  text: string,
+  { first = "  ", rest = "  ", style = String, isCode }: Look = {},
+): Part[] {
+  return Array.from(linesOf(text), (line, index) => (width) => {
+    const shown = inert(line);
+    const margins = { first: index === 0 ? first : rest, rest, isCode: isCode || shown.startsWith(" ") };
+    return wrapped(style(shown), width, margins);
+  });
+}
+
+/** Names and their values, in two columns. */
+export function fields(
+  pairs: [name: string, value: string | null | undefined][],
+  style: (name: string) => string,
+): Part[] {
+  const shown = pairs.filter(([, value]) => value);
+  const width = Math.max(...shown.map(([name]) => name.length)) + 2;
+  return shown.flatMap(([name, value]) =>
+    plain(value ?? "", { first: `  ${style(name.padEnd(width))}`, rest: " ".repeat(width + 2) }),
+  );
+}
