@@ -50,12 +50,10 @@ function wordsOf(text: string): Set<string> {
   );
 }
 
-/** The issue that a prompt names by number, or else whose title shares most with it. The earlier wins a tie. */
-export function bestIssue(prompt: string, issues: Issue[]): Issue | undefined {
+/** The issue that a prompt names by its number in `own`, or else whose title shares most with it. The earlier wins a tie. */
+export function bestIssue(prompt: string, issues: Issue[], own: string | undefined): Issue | undefined {
   const numbers = Array.from(prompt.matchAll(/(?:#|\bissue )(\d+)\b/gi), ([, number]) => Number(number));
-  const named = issues.find(
-    ({ number, repository }) => numbers.includes(number) && repository === issues[0]?.repository,
-  );
+  const named = issues.find(({ number, repository }) => numbers.includes(number) && repository === own);
   if (named) return named;
 
   const asked = wordsOf(prompt);
@@ -123,7 +121,7 @@ export async function searchIssues(prompt: string, directory: string): Promise<S
 
   const [failure] = failures as { stderr?: string }[];
   return {
-    issue: bestIssue(prompt, lists.flat()),
+    issue: bestIssue(prompt, lists.flat(), repositories[0]),
     searched: repositories.length - failures.length,
     problem: failure && excerpt(failure.stderr || messageOf(failure), 200),
   };

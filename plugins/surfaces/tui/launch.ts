@@ -3,6 +3,7 @@ import chalk from "chalk";
 import { TurnRunner, type TurnSetup } from "../../../core/index.ts";
 import { type SetupFlags, setupOf, tell, withAdopted } from "../exec/index.ts";
 import { detectProfile } from "./backend.ts";
+import type { Suggestion } from "./composer/composer.ts";
 import { Conversation } from "./conversation.ts";
 import { Shell, spinMs } from "./shell.ts";
 import { Screen } from "./terminal/screen.ts";
@@ -13,6 +14,7 @@ export interface Flags extends SetupFlags {
 
 /** A stream of updates is painted no more often than this. A key is painted at once. */
 const frameMs = 40;
+const signals = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 export async function launch(flags: Flags): Promise<void> {
   if (process.env.NO_COLOR) chalk.level = 0;
@@ -34,7 +36,7 @@ export async function launch(flags: Flags): Promise<void> {
     conversation,
     setup,
     redetect,
-    strategyCommands: [],
+    strategyCommands: await commandsOf(setup),
     changed: () => paintSoon(),
     quit: () => ending.abort(),
   });
@@ -58,18 +60,17 @@ export async function launch(flags: Flags): Promise<void> {
     immediate ??= setImmediate(paint);
   }, paint);
   const spinning = setInterval(() => shell.isWorking && paintSoon(), spinMs);
+  function onSignal(signal: NodeJS.Signals): void {
+    process.exitCode = 128 + constants.signals[signal];
+    ending.abort();
+  }
 
   try {
     await new Promise<void>((resolve, reject) => {
       ending.signal.addEventListener("abort", () => resolve());
       // The error is printed once the terminal is restored, where it can be read.
       process.once("uncaughtException", reject);
-      for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const) {
-        process.once(signal, () => {
-          process.exitCode = 128 + constants.signals[signal];
-          resolve();
-        });
-      }
+      for (const signal of signals) process.on(signal, onSignal);
 
       for (const notice of notices) shell.tell(notice);
       shell.check(false);
@@ -79,15 +80,25 @@ export async function launch(flags: Flags): Promise<void> {
     ending.abort();
     clearInterval(spinning);
     screen.close();
+    for (const signal of signals) process.off(signal, onSignal);
     await leave(shell);
   }
+}
+
+async function commandsOf({ strategy }: TurnSetup): Promise<Suggestion[]> {
+  if (strategy.use !== "mesh") return [];
+  const { meshCommands } = await import("../../strategies/mesh/index.ts");
+  return meshCommands.map(({ usage, description }) => {
+    const [name = "", ...argument] = usage.split(" ");
+    return { name, about: argument.length > 0 ? `${argument.join(" ")}: ${description}` : description };
+  });
 }
 
 /** Says how to come back. */
 async function leave({ composer, conversation, sender }: Shell): Promise<void> {
   composer.clear();
-  const reading = await sender.settle();
-  if (reading) tell(`The RLM is still reading. For its answer: probe tui --resume ${reading}`);
+  const unsent = await sender.settle();
+  if (unsent) tell(unsent);
 
   const { session, timeline } = conversation;
   const standing = {

@@ -26,6 +26,7 @@ export class Sender {
 
   readonly #tell: (note?: string) => void;
   #stop = new AbortController();
+  #failure: string | undefined;
   #lastOutcome: string | undefined;
 
   /** `tell` hears of each change, with a note where there is something to say. */
@@ -37,15 +38,21 @@ export class Sender {
     this.#stop.abort();
   }
 
-  /** Before quitting: waits for a prompt that is on its way. One that waits for the RLM gives that session instead. */
+  /** Before quitting: waits for a prompt that is on its way, though not for the RLM. Says what became of one that was not sent. */
   async settle(): Promise<string | undefined> {
+    if (!this.step) return undefined;
     while (this.step && !this.step.session) await sleep(20);
-    return this.step?.session;
+
+    const reading =
+      this.step && `it waited for the RLM. For the RLM's answer: probe tui --resume ${this.step.session}`;
+    const reason = reading ?? this.#failure;
+    return reason && `The last prompt is in the history, and was not sent: ${reason}`;
   }
 
   async send(submission: Submission, conversation: Conversation, setup: TurnSetup): Promise<void> {
     const { text } = submission;
     this.#stop = new AbortController();
+    this.#failure = undefined;
     this.step = { label: "Sending" };
     try {
       const attachments = await this.#gather(submission, setup.directory);
@@ -56,7 +63,8 @@ export class Sender {
       await conversation.run({ prompt, setup, ...(images.length > 0 && { images }) });
       if (this.#stop.signal.aborted) await conversation.cancel();
     } catch (error) {
-      throw this.#stop.signal.aborted ? new Error("it was stopped") : error;
+      this.#failure = this.#stop.signal.aborted ? "it was stopped" : messageOf(error);
+      throw new Error(this.#failure);
     } finally {
       this.step = undefined;
     }

@@ -54,7 +54,9 @@ export class Shell {
   constructor(start: Start) {
     this.#start = start;
     this.#setup = start.setup;
-    this.#commands = [...commands, ...start.strategyCommands];
+    this.#commands = [...commands, ...start.strategyCommands].filter(
+      ({ name }, place, all) => all.findIndex((each) => each.name === name) === place,
+    );
     this.quit = start.quit;
     this.composer = new Composer({
       directory: start.setup.directory,

@@ -1,10 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { expect, onTestFinished, test } from "vitest";
+import { chmodSync, existsSync, writeFileSync } from "node:fs";
+import type { ServerResponse } from "node:http";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { chunkEvent, doneEvent } from "../../../fixtures/chat-server.ts";
 import { serveGitHub } from "../../../fixtures/github-server.ts";
 import { Project, serve } from "../../../fixtures/project.ts";
 import { Terminal } from "../../../fixtures/terminal.ts";
+import { findDaemon } from "../host/index.ts";
 
 /** The real command and a real daemon. The model, GitHub and gh are scripted stand-ins. */
 
@@ -42,7 +44,7 @@ const write = (path, text = "hello") => ({
 });
 
 test("a turn streams, outlives a detach, and is resumed to its approval and its end", async () => {
-  let stream;
+  let stream: ServerResponse;
   const { project, open } = await scripted((body, { response }) => {
     if (body.messages.at(-1).role === "tool") return "All **done**.";
     stream = response;
@@ -81,11 +83,13 @@ test("a turn streams, outlives a detach, and is resumed to its approval and its 
 });
 
 test("neither keys typed ahead nor an unread call can be approved, and a killed daemon loses nothing", async () => {
-  const held = Promise.withResolvers?.() ?? {};
-  held.promise = new Promise((resolve) => Object.assign(held, { resolve }));
+  let reply: (scripted: object) => void;
+  const held = new Promise((resolve) => {
+    reply = resolve;
+  });
   const long = Array.from({ length: 80 }, (_, line) => `line ${line}`).join("\n");
   const { project, open } = await scripted((body) =>
-    body.messages.at(-1).role === "tool" ? "Left alone." : held.promise,
+    body.messages.at(-1).role === "tool" ? "Left alone." : held,
   );
 
   const terminal = await open();
@@ -93,7 +97,7 @@ test("neither keys typed ahead nor an unread call can be approved, and a killed 
   await terminal.waitFor("Working");
   terminal.type("y");
   await terminal.waitFor("│ › y");
-  held.resolve(write("new.txt", long));
+  reply(write("new.txt", long));
   await terminal.waitFor("waits for approval");
   terminal.press("Enter");
   await terminal.waitFor("Answer the waiting call first");
@@ -104,16 +108,17 @@ test("neither keys typed ahead nor an unread call can be approved, and a killed 
   terminal.press("End");
   expect(await terminal.waitFor("Run it?")).toContain("line 79");
 
-  const { stdout } = await project.spawn("sh", ["-c", "cat home/daemon/lock* 2>/dev/null; ls home/daemon"])
-    .exit;
-  console.log(stdout);
+  vi.stubEnv("PROBE_HOME", project.path("home"));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { pid } = await (await findDaemon()).hello;
+  process.kill(pid, "SIGKILL");
   terminal.enter("n");
   expect(await terminal.waitFor(idle("Left alone."))).toContain("Refused apply_patch");
   expect(existsSync(project.path("work/new.txt"))).toBe(false);
 });
 
 test("a failure keeps the partial reply and can be continued, and Esc stops a turn", async () => {
-  let stream;
+  let stream: ServerResponse;
   const { open, calls } = await scripted((_, { response }) => {
     if (calls().length === 2) return "The whole answer.";
     stream = response;

@@ -49,7 +49,7 @@ export class Composer {
     const typed = this.#isSuggesting ? this.#typed() : undefined;
     if (typed === undefined) return [];
     if (!this.path && typed.startsWith("/"))
-      return this.#around.commands.filter(({ name }) => name.startsWith(typed)).slice(0, 2 * mostSuggestions);
+      return this.#around.commands.filter(({ name }) => name.startsWith(typed));
 
     void this.#list();
     const files = matchingFiles(this.#files, this.path ? typed : typed.replace(/^@"?/, ""), mostSuggestions);
@@ -119,12 +119,18 @@ export class Composer {
   #choose(key: string): boolean {
     const suggestions = /^(up|down|tab|enter|escape)$/.test(key) ? this.suggestions : [];
     const { length } = suggestions;
-    if (length === 0 || (key === "enter" && this.chosen === undefined) || (key === "escape" && this.path))
-      return false;
+    if (length === 0 || (key === "escape" && this.path)) return false;
+    // The start of a command is completed, and not sent to the model.
+    const { text } = this.editor;
+    const isUnfinished =
+      !this.path &&
+      suggestions.every(({ name }) => name.startsWith(text) && /^\S/.test(name.slice(text.length))) &&
+      text.startsWith("/");
+    if (key === "enter" && this.chosen === undefined && !isUnfinished) return false;
 
     if (key === "up" || key === "down") {
       this.chosen =
-        key === "up" ? ((this.chosen ?? 0) + length - 1) % length : ((this.chosen ?? -1) + 1) % length;
+        key === "up" ? ((this.chosen ?? 0) + length - 1) % length : ((this.chosen ?? 0) + 1) % length;
       return true;
     }
 

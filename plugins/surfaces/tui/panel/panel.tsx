@@ -48,7 +48,7 @@ function Suggestions({
       <Text color={about ? "magenta" : "cyan"} bold={top + index === chosen}>
         {about ? name.padEnd(widest) : clipped(name, width - 4)}
       </Text>
-      {about && <Text dimColor>{`  ${about}`}</Text>}
+      <Text dimColor>{`  ${about ?? (top + index === chosen ? "Tab" : "")}`}</Text>
     </Line>
   ));
 }

@@ -4,7 +4,7 @@ export type Key = { name: "text" | "paste"; text: string } | { name: string; tex
 const [pasteStart, pasteEnd] = ["\x1b[200~", "\x1b[201~"];
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: this is how a terminal spells keys
-const token = /\x1b(?:\[([0-?]*)([@-~])|O([@-~])|(\[[0-?]*$|O?$)|([^\x1b]))?|[\0-\x1f\x7f]|[^\0-\x1f\x7f]+/uy;
+const token = /\x1b(?:\[([0-?]*)([@-~])|O([@-~])|(\[[0-?]*$|O?$)|([^\x1b])|)|[\0-\x1f\x7f]|[^\0-\x1f\x7f]+/uy;
 
 const byLetter: Record<string, string> = {
   ...{ A: "up", B: "down", C: "right", D: "left", H: "home", F: "end" },

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { excerpt, printable } from "../../../../core/index.ts";
+import { printable } from "../../../../core/index.ts";
 
 const segmenter = new Intl.Segmenter();
 const isAscii = (text: string): boolean => /^[ -~]*$/.test(text);
@@ -22,8 +22,9 @@ export function inert(text: string): string {
 
 /** The start of such a text, on one line of at most `width` columns. */
 export function clipped(text: string, width: number): string {
-  const line = inert(excerpt(text, Math.max(width, 1)));
-  if (widthOf(line) <= width) return line;
+  const start = text.slice(0, 4 * Math.max(width, 0));
+  const line = inert(start.replace(/\s*\n\s*/g, " "));
+  if (start === text && widthOf(line) <= width) return line;
 
   let used = 0;
   const kept = graphemesOf(line).filter((grapheme) => {

@@ -1,4 +1,6 @@
 import chalk from "chalk";
+import { parseJson } from "../../../backends/transport/index.ts";
+import { editsIn } from "../../../tools/coding/index.ts";
 import { gistOf, type Row, type ToolState } from "../../timeline/index.ts";
 import { splitAttached } from "../composer/attachments.ts";
 import { clipped, counted, widthOf } from "../terminal/text.ts";
@@ -75,7 +77,9 @@ const toolStates: Record<ToolState, [verb: string, style: (text: string) => stri
 function toolParts({ call, state, result }: Row & { kind: "tool" }, { detail }: Showing): Part[] {
   const [verb, style] = toolStates[state];
   const lead = `${style("•")} ${chalk.bold(verb)} ${clipped(call.name, 40)} `;
-  const heading: Part = (width) => [lead + chalk.cyan(clipped(gistOf(call), width - widthOf(lead)))];
+  const edits = call.name === "apply_patch" ? editsIn(parseJson(call.arguments)) : [];
+  const gist = edits.map(({ path }) => path).join(", ") || gistOf(call);
+  const heading: Part = (width) => [lead + chalk.cyan(clipped(gist, width - widthOf(lead)))];
   const text = result?.trimEnd();
 
   if (detail) {
