@@ -9,9 +9,12 @@ import { Session } from "../plugins/surfaces/sessions/index.ts";
 import { defineBenchmark, type Series } from "./benchmark.ts";
 import { inScratch, probeBin } from "./whole-process.ts";
 
-const passage =
+/** Numbered, since a line that has not changed is not painted again. */
+const passage = (number: number): string =>
   "The **parser** in src/parse.ts:12 reads one `token` too many, so that the last field of each record is lost.\n\n" +
-  "```ts\nconst next = tokens.at(place + 1) ?? end; // mended\n```\n\n";
+  "```ts\n" +
+  `const next = tokens.at(place + 1) ?? end; // mended ${number}\n` +
+  "```\n\n";
 
 /** Stores a made-up session, in turns of 100 rows. With no rows, it has one prompt. */
 async function storeSession(rows: number, setup: TurnSetup): Promise<string> {
@@ -20,7 +23,7 @@ async function storeSession(rows: number, setup: TurnSetup): Promise<string> {
     emit({ type: "note", kind: "prompt", text: prompt, data: {} });
     for (let row = 1; row < Math.min(rows, 100); row++) {
       const id = `call${row}`;
-      if (row % 2) emit({ type: "model-reply", call: row, reply: { content: passage }, latencyMs: 0 });
+      if (row % 2) emit({ type: "model-reply", call: row, reply: { content: passage(row) }, latencyMs: 0 });
       else {
         emit({ type: "tool-call", id, name: "read_file", arguments: '{"path":"src/parse.ts"}' });
         emit({ type: "tool-result", callId: id, name: "read_file", content: "a line of code\n".repeat(40) });
@@ -55,6 +58,8 @@ function openTui(session: string): Tui {
     },
     stdio: ["pipe", "pipe", "inherit"],
   });
+  const kill = (): boolean => child.kill();
+  process.once("exit", kill);
   const painting = new EventEmitter();
   let painted = "";
   child.stdout.setEncoding("utf8").on("data", (chunk) => {
@@ -73,6 +78,7 @@ function openTui(session: string): Tui {
     async quit() {
       child.stdin.write("\x03");
       await once(child, "exit");
+      process.off("exit", kill);
     },
   };
 }
@@ -115,8 +121,10 @@ export default defineBenchmark({
       const server = await startChatServer((_, { url, response }) => {
         if (url.endsWith("/models")) return { status: 200, body: { data: [{ id: "stand-in" }] } };
         response.writeHead(200, { "content-type": "text/event-stream" });
-        response.write(chunkEvent({ content: passage.repeat(Math.ceil(1e6 / passage.length)) }));
-        const timer = setInterval(() => response.write(chunkEvent({ content: passage })), 10);
+        let count = 0;
+        const send = (): boolean => response.write(chunkEvent({ content: passage(count++) }));
+        response.write(chunkEvent({ content: passage(0).repeat(Math.ceil(1e6 / passage(0).length)) }));
+        const timer = setInterval(send, 10);
         response.once("close", () => clearInterval(timer));
         return undefined;
       });

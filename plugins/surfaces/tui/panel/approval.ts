@@ -27,7 +27,7 @@ export class Approval extends Overlay {
         first: " ",
         rest: chalk.dim("↪"),
         style: diffStyles[line.trimStart()[0] ?? ""],
-        isCode: true,
+        keepsSpaces: true,
       }),
     );
     super(title.replace(/:$/, ""), parts, "yellow");

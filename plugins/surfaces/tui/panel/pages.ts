@@ -34,7 +34,7 @@ export function headingOf({ directory }: TurnSetup): Part[] {
       first: `${chalk.bold("Probe")} ${version} · `,
       rest: "",
       style: chalk.cyan,
-      isCode: true,
+      keepsSpaces: true,
     }),
     blank,
   ];

@@ -34,14 +34,14 @@ export function clipped(text: string, width: number): string {
   return `${kept.join("")}…`;
 }
 
-/** Wraps at words, with `first` before the first line and `rest` before the others. Code is wrapped anywhere. */
+/** Wraps at words, with `first` before the first line and `rest` before the others. */
 export function wrapped(
   styled: string,
   width: number,
-  { first = "", rest = first, isCode = false }: Margins = {},
+  { first = "", rest = first, keepsSpaces = false }: Margins = {},
 ): string[] {
   const room = Math.max(width - widthOf(first), 2);
-  const options = { hard: true, trim: !isCode, wordWrap: !isCode };
+  const options = { hard: true, trim: !keepsSpaces };
   const lines = widthOf(styled) <= room ? [styled] : wrapAnsi(styled, room, options).split("\n");
   return lines.map((line, index) => (index === 0 ? first : rest) + line);
 }
@@ -49,7 +49,7 @@ export function wrapped(
 interface Margins {
   first?: string;
   rest?: string;
-  isCode?: boolean;
+  keepsSpaces?: boolean;
 }
 
 /** No more than this is wrapped or parsed at once, so that the cost of a frame is bounded. */

@@ -63,7 +63,7 @@ export class Markdown {
     if (kind === "fence") lines = wrapped(chalk.dim(source), room);
     else if (fence) {
       const code = highlighted(source, fence.language).split("\n");
-      lines = code.flatMap((line) => wrapped(line, room, { isCode: true }));
+      lines = code.flatMap((line) => wrapped(line, room, { keepsSpaces: true }));
     } else
       lines =
         (kind === "table" && table(source, room)) || source.split("\n").flatMap((line) => prose(line, room));

@@ -9,17 +9,21 @@ interface Look {
   /** Before the others, and as wide. */
   rest?: string;
   style?(text: string): string;
-  isCode?: boolean;
+  keepsSpaces?: boolean;
 }
 
 /** Anyone's text, of any length, with its own lines and indents. */
 export function plain(
   text: string,
-  { first = "  ", rest = "  ", style = String, isCode }: Look = {},
+  { first = "  ", rest = "  ", style = String, keepsSpaces }: Look = {},
 ): Part[] {
   return Array.from(linesOf(text), (line, index) => (width) => {
     const shown = inert(line);
-    const margins = { first: index === 0 ? first : rest, rest, isCode: isCode || shown.startsWith(" ") };
+    const margins = {
+      first: index === 0 ? first : rest,
+      rest,
+      keepsSpaces: keepsSpaces || shown.startsWith(" "),
+    };
     return wrapped(style(shown), width, margins);
   });
 }

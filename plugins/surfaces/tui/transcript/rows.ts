@@ -83,7 +83,7 @@ function toolParts({ call, state, result }: Row & { kind: "tool" }, { detail }: 
   const text = result?.trimEnd();
 
   if (detail) {
-    const look = { ...under, style: chalk.dim, isCode: true };
+    const look = { ...under, style: chalk.dim, keepsSpaces: true };
     return [heading, ...plain(call.arguments, look), ...(text ? plain(text, look) : [])];
   }
   if (!text) return [heading];
