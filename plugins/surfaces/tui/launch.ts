@@ -70,6 +70,7 @@ export async function launch(flags: Flags): Promise<void> {
       ending.signal.addEventListener("abort", () => resolve());
       // The error is printed once the terminal is restored, where it can be read.
       process.once("uncaughtException", reject);
+      process.stdin.once("end", resolve);
       for (const signal of signals) process.on(signal, onSignal);
 
       for (const notice of notices) shell.tell(notice);

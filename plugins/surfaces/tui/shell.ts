@@ -100,7 +100,9 @@ export class Shell {
 
     const { timeline } = this.conversation;
     const { issue, rlm } = this.sender;
-    const route = timeline.route ?? this.#standing?.route;
+    // A session may be resumed on another backend.
+    const isSame = timeline.setup?.backend.use === this.#setup.backend.use;
+    const route = (isSame && timeline.route) || this.#standing?.route;
     const isDown = this.#standing?.state === "problem";
     const facts = { setup: this.#setup, usage: timeline.usage, route, issue, rlm, isDown };
     if (this.#overlay === this.#backendOverlay)

@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { Approval } from "./approval.ts";
 
-const call = { id: "a", name: "shell", arguments: JSON.stringify({ command: "echo hi\rrm x" }) };
+const call = { id: "a", name: "shell", arguments: JSON.stringify({ command: "echo hi\rrm\u200b x" }) };
 
 test("only a yes that is typed whole, after the call was shown, approves", async () => {
   const armed = vi.fn();
@@ -9,7 +9,7 @@ test("only a yes that is typed whole, after the call was shown, approves", async
   const answer = (text) => approval.read({ name: "text", text }) ?? approval.read({ name: "enter" });
 
   expect(answer("y")).toBe("typing");
-  expect(approval.lines(60, 10).join()).toContain("echo hi\\u000drm x");
+  expect(approval.lines(60, 10).join()).toContain("echo hi\\u000drm\\u{200b} x");
   expect(answer("y")).toBe("typing");
   expect(approval.read({ name: "enter" })).toBeUndefined();
 

@@ -4,12 +4,17 @@ import { type ApprovalRequest, printable } from "../../../../core/index.ts";
 import { describe } from "../../exec/index.ts";
 import type { Key } from "../terminal/keys.ts";
 import { plain } from "../transcript/parts.ts";
-import { Overlay } from "./overlay.ts";
+import { Overlay, type Prompt } from "./overlay.ts";
 
 /** Keys that come sooner than this after a call is shown were typed without having seen it. */
 const readingMs = 500;
 
 const diffStyles: Record<string, (text: string) => string> = { "+": chalk.green, "-": chalk.red };
+
+/** Characters of no width are spelled out too. */
+function visible(text: string): string {
+  return printable(text).replace(/\p{Cf}/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
 
 /** Asks about one call. Only the whole answer `y` or `yes` approves, and only once the call's end has been in view. */
 export class Approval extends Overlay {
@@ -21,7 +26,7 @@ export class Approval extends Overlay {
   readonly #changed: () => void;
 
   constructor(pending: ApprovalRequest & { approval: number }, changed: () => void) {
-    const [title = "", ...lines] = printable(describe(pending)).split("\n");
+    const [title = "", ...lines] = visible(describe(pending)).split("\n");
     const parts = lines.flatMap((line) =>
       plain(line, {
         first: " ",
@@ -42,12 +47,12 @@ export class Approval extends Overlay {
     return lines;
   }
 
-  override get prompt(): { text: string; hasCursor: boolean } {
-    if (!this.#isArmed) return { text: " ", hasCursor: false };
-    const question = this.#wasSeen
-      ? `${chalk.bold("Run it?")} ${chalk.dim("y or n, then Enter · Esc decides later")}`
-      : `${chalk.bold("Scroll to the end to approve")} ${chalk.dim("↓ PgDn End · n Enter rejects")}`;
-    return { text: `${question} › ${this.#answer}`, hasCursor: true };
+  override get prompt(): Prompt {
+    if (!this.#isArmed) return { hint: "" };
+    const [question, hint] = this.#wasSeen
+      ? ["Run it? [y/n]", "Enter confirms · Esc decides later"]
+      : ["Scroll to the end to approve", "↓ PgDn End · n Enter rejects"];
+    return { asking: `${chalk.bold(question)} › ${this.#answer}`, hint };
   }
 
   /** `typing` means that the key was meant for the draft. */

@@ -1,5 +1,10 @@
-import chalk from "chalk";
 import { type Part, Viewport } from "../transcript/viewport.ts";
+
+/** The last line of an overlay. The cursor stands after `asking`. */
+export interface Prompt {
+  asking?: string;
+  hint: string;
+}
 
 /** A box that takes the composer's place and its keys. It scrolls where it does not fit. */
 export class Overlay {
@@ -20,8 +25,7 @@ export class Overlay {
     return this.viewport.lines(width, height);
   }
 
-  /** The last line of the box. */
-  get prompt(): { text: string; hasCursor: boolean } {
-    return { text: chalk.dim(`${this.viewport.isAtEnd ? "" : "↓ more · "}Esc closes`), hasCursor: false };
+  get prompt(): Prompt {
+    return { hint: `${this.viewport.isAtEnd ? "" : "↓ more · "}Esc closes` };
   }
 }

@@ -86,8 +86,8 @@ export function drawPanel(
 
   if (overlay) {
     const lines = overlay.lines(inner, rows - 6);
-    const { text, hasCursor } = overlay.prompt;
-    if (hasCursor) cursor = { fromBottom: 3, column: 2 + Math.min(widthOf(text), inner) };
+    const { asking, hint } = overlay.prompt;
+    if (asking) cursor = { fromBottom: 3, column: 2 + Math.min(widthOf(asking), inner) };
     body = (
       <Framed color={overlay.color}>
         <Text bold color={overlay.color}>
@@ -95,7 +95,10 @@ export function drawPanel(
         </Text>
         {lines.length > 0 && <Text>{lines.join("\n")}</Text>}
         <Line>{""}</Line>
-        <Line>{text}</Line>
+        <Line>
+          {asking && `${asking}    `}
+          <Text dimColor>{hint || " "}</Text>
+        </Line>
       </Framed>
     );
   } else {
