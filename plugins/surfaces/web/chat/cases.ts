@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import pLimit from "p-limit";
-import yaml from "yaml";
 import { z } from "zod";
+import { readYaml } from "../../../readers/yaml/index.ts";
 import { addCase } from "../../cases/index.ts";
 import { HttpError } from "../server/errors.ts";
 import type { WebApp } from "../server/web-app.ts";
@@ -19,9 +19,10 @@ const saved = z.object({
 export type SavedCase = z.output<typeof saved>;
 
 /** Reading a suite runs its code, outside any sandbox, and the suite may have come with the code base. */
-function withoutCode(suite: string): string {
-  const text = existsSync(suite) ? readFileSync(suite, "utf8") : "";
-  if (/\.ya?ml$/i.test(suite) && !yaml.parseDocument(text, { merge: true }).toJS()?.plugins) return suite;
+async function withoutCode(suite: string): Promise<string> {
+  const isYaml = /\.ya?ml$/i.test(suite);
+  const written = isYaml && existsSync(suite) ? (await readYaml(suite)).value : undefined;
+  if (isYaml && !(written as { plugins?: unknown } | undefined)?.plugins) return suite;
   throw new HttpError(
     403,
     "this server saves only to a YAML suite with no plugins. For another, run probe case add",
@@ -52,7 +53,7 @@ export function routeCases(app: WebApp, conversations: Conversations): void {
     async ({ params, body }): Promise<SavedCase> => {
       const { id, suite, notices } = await oneAtATime(addCase, {
         session: (await conversations.read(params.id)).id,
-        suite: withoutCode(folders.locate(body.suite).path),
+        suite: await withoutCode(folders.locate(body.suite).path),
         expect: body.expect,
         requireWritable: (path) => void folders.locate(path),
       });

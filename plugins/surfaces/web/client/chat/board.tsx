@@ -3,21 +3,32 @@ import { Text } from "../../../html/client/index.ts";
 import type { Board } from "../../../timeline/index.ts";
 import { State } from "./tool-card.tsx";
 
-/** In pixels, as chat.css lays the rows out. */
-const [rowHeight, laneWidth, mostLanes] = [44, 18, 6];
+/** In pixels. The height is that of a row in chat.css. */
+const [rowHeight, laneWidth, mostWidth] = [44, 16, 96];
+
+/** A step keeps its lane down to the last step that waits for it, so that no line runs through a third. */
+function lanesOf(rows: Board["rows"]): number[] {
+  const heldUntil: number[] = [];
+  return rows.map(({ id }, index) => {
+    const free = heldUntil.findIndex((last) => last <= index);
+    const lane = free < 0 ? heldUntil.length : free;
+    heldUntil[lane] = rows.findLastIndex(({ after }) => after?.includes(id));
+    return lane;
+  });
+}
 
 /** A plan's steps, beside a graph of which waits for which. */
 export function BoardView({ board: { title, rows } }: { board: Board }): JSX.Element {
-  const places = new Map<string, { x: number; y: number }>();
-  const before = (after: string[] = []): { x: number; y: number }[] =>
-    after.flatMap((id) => places.get(id) ?? []);
-
-  for (const [index, { id, after }] of rows.entries()) {
-    const x = Math.max(laneWidth / 2, ...before(after).map((earlier) => earlier.x + laneWidth));
-    places.set(id, { x: Math.min(x, laneWidth * mostLanes), y: (index + 0.5) * rowHeight });
-  }
-  const width = Math.max(0, ...[...places.values()].map(({ x }) => x)) + laneWidth / 2;
-  const dots = rows.map((row) => ({ ...row, x: 0, y: 0, ...places.get(row.id) }));
+  const lanes = lanesOf(rows);
+  const count = Math.max(0, ...lanes) + 1;
+  const step = Math.min(laneWidth, mostWidth / count);
+  const width = laneWidth + (count - 1) * step;
+  const dots = rows.map((row, index) => ({
+    ...row,
+    x: laneWidth / 2 + (lanes[index] ?? 0) * step,
+    y: (index + 0.5) * rowHeight,
+  }));
+  const before = (after: string[] = []): typeof dots => dots.filter(({ id }) => after.includes(id));
 
   return (
     <section class="chat-board card" aria-label="Plan">
@@ -30,7 +41,7 @@ export function BoardView({ board: { title, rows } }: { board: Board }): JSX.Ele
             <path
               key={id}
               d={before(after)
-                .map((from) => `M${from.x} ${from.y}V${y - 8}q0 8 8 8H${x}`)
+                .map((from) => `M${from.x} ${from.y}V${y - 16}L${x} ${y}`)
                 .join("")}
             />
           ))}
