@@ -21,6 +21,13 @@ function requirePackages(): void {
   }
 }
 
+function remedyFor(fault: string): string {
+  if (/^(NOAUTH|WRONGPASS)/.test(fault)) return `Put its password in ${passwordVariable}.`;
+  if (/CERT|SIGNATURE/.test(fault))
+    return "For a private authority, set NODE_EXTRA_CA_CERTS to its certificate.";
+  return "Check that Redis or Valkey is running there.";
+}
+
 /** The first attempt must succeed. After that it reconnects by itself, and holds commands until it has. */
 export async function connect({ shown, tls, ...server }: Address): Promise<Redis> {
   requirePackages();
@@ -41,10 +48,8 @@ export async function connect({ shown, tls, ...server }: Address): Promise<Redis
   } catch (error) {
     redis.disconnect();
     const cause = codeOf(error) === "ABORT_ERR" ? `no answer in ${connectMs / 1000} s` : codeOf(error);
-    const remedy = /^(NOAUTH|WRONGPASS)/.test(messageOf(error))
-      ? `Put its password in ${passwordVariable}.`
-      : "Check that Redis or Valkey is running there.";
-    throw new InputError(`cannot use ${shown}: ${(cause ?? messageOf(error)).replace(/\.$/, "")}. ${remedy}`);
+    const fault = (cause ?? messageOf(error)).replace(/\.$/, "");
+    throw new InputError(`cannot use ${shown}: ${fault}. ${remedyFor(fault)}`);
   }
 }
 

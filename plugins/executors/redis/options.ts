@@ -10,6 +10,9 @@ export const optionsSchema = z.object({
     .transform((paths) => paths.map((path) => resolve(path)))
     .default([])
     .describe("Files and folders that workers need, besides those that the suite's plugins name"),
+  threads: z
+    .never({ error: "--threads is for each worker to set: probe worker ADDRESS --threads N" })
+    .optional(),
   patienceSeconds: z
     .number()
     .int()

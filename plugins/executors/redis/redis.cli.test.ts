@@ -277,22 +277,23 @@ test("workers with another Probe, plugin or package, or without a key, refuse, a
 test("limits and caps hold across workers, which serve several runs at once", async () => {
   const arrivals = [];
   const [narrow, paced, capped] = await Promise.all([
-    serve(() => slowly("ok")),
+    // Each worker has room for two trials, so a third call shows that both have joined.
+    serve(() => until(() => expect(narrow.requests.length).toBeGreaterThan(2)).then(() => slowly("ok"))),
     serve(() => arrivals.push(performance.now()) && "ok"),
     serve(() => "ok"),
   ]);
   const project = new Project({
     "who.ts": "export default { scorers: { who: { score: () => ({ pass: true, value: process.ppid }) } } };",
     "narrow.yaml": numberedSuite(
-      400,
+      30,
       { ...narrow.backend, concurrency: 3 },
       { plugins: ["./who.ts"], score: ["who"] },
     ),
-    "paced.yaml": numberedSuite(30, { ...paced.backend, requestsPerMinute: 600 }),
+    "paced.yaml": numberedSuite(12, { ...paced.backend, requestsPerMinute: 120 }),
     "capped.yaml": numberedSuite(40, capped.backend),
   });
   const redis = await startRedis();
-  const workers = await Promise.all([1, 2].map(() => startWorker(redis, { flags: ["--concurrency", "4"] })));
+  const workers = await Promise.all([1, 2].map(() => startWorker(redis, { flags: ["--concurrency", "2"] })));
 
   const began = performance.now();
   const exits = await Promise.all(
@@ -305,7 +306,7 @@ test("limits and caps hold across workers, which serve several runs at once", as
   const pids = new Set(grades(project, "narrow").map(({ values }) => values.who));
   expect(pids).toEqual(new Set(workers.map(({ child }) => child.pid)));
   expect(narrow.peakInFlight).toBe(3);
-  expect(arrivals.filter((at, index) => at - began < 100 * index)).toEqual([]);
+  expect(arrivals.filter((at, index) => at - began < 500 * index)).toEqual([]);
   expect(capped.requests).toHaveLength(11);
   await emptied(redis);
 });
@@ -386,7 +387,7 @@ test("a trial that blocks its thread or kills its process is an error, and costs
   expect(worker.child.exitCode).toBeNull();
 });
 
-test("a worker that falls silent loses its trials to another, and what it sends later is ignored", async () => {
+test("a worker that falls silent loses its trials to another, which only grades a saved output", async () => {
   const server = await serve(() => "ok");
   const project = new Project({
     "freeze.ts": `export default { scorers: { freeze: { score() {
