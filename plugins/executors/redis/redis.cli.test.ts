@@ -1,3 +1,5 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -410,6 +412,15 @@ test("a worker that falls silent loses its trials to another, which only grades 
   expect((await run.exit).code).toBe(0);
   expect(grades(project, "run")).toMatchObject([{ outcome: "passed" }]);
   expect(server.requests).toHaveLength(1);
+});
+
+test("a run's process ends if its worker is gone before it has loaded", async () => {
+  const child = fork(join(repository, "dist/plugins/executors/redis/worker/run.worker.js"), { execArgv: [] });
+  onTestFinished(() => void child.kill("SIGKILL"));
+
+  child.disconnect();
+
+  expect(await once(child, "exit")).toEqual([0, null]);
 });
 
 test("a search runs on workers, with keys that only they hold", async () => {

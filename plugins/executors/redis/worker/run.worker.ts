@@ -100,6 +100,9 @@ async function serve(order: Order): Promise<void> {
   await report("admitted");
 }
 
+// The worker may have been killed while this file was loading, before anything could hear of it.
+if (!process.connected) process.exit();
+
 new Masker().guard(process.stderr);
 setInterval(() => report("alive"), beatMs);
 // A terminal or a service manager signals every process of the worker, which passes the word on itself.
