@@ -65,11 +65,11 @@ function RunPage({ name }: { name: string }): VNode {
     <>
       {cells.length > 1 && (
         <a class="button" href={`/compare${queryOf({ a: name, aCell: 0, b: name, bCell: 1 })}`}>
-          Compare two cells
+          Compare cells
         </a>
       )}
       <a class="button" href={`/compare${queryOf({ b: name })}`}>
-        Compare with another run
+        Compare runs
       </a>
       <a class="button" href={`/runs${queryOf({ suite: run.suite })}`}>
         Trend
