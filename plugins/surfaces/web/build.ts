@@ -5,7 +5,7 @@ import { build } from "esbuild";
 
 const path = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
 
-await build({
+const { metafile } = await build({
   entryPoints: ["main.tsx", "main.css", "icon.svg"].map((name) => path(`client/${name}`)),
   outdir: path("../../../dist/plugins/surfaces/web/assets"),
   chunkNames: "chunk-[hash]",
@@ -14,6 +14,7 @@ await build({
   splitting: true,
   format: "esm",
   minify: true,
+  metafile: true,
   target: "es2022",
   plugins: [
     {
@@ -26,3 +27,6 @@ await build({
     },
   ],
 });
+
+/** The files that went in, for the notices of third parties. */
+export const inputs = Object.keys(metafile.inputs);

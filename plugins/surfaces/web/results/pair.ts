@@ -1,5 +1,5 @@
-import { type CellReport, compareCells, type Rate, type Report } from "../../../../core/index.ts";
-import { noTrial, type Overview, overviewOf } from "../../html/index.ts";
+import { type CellReport, type ComparedRun, compareCells, type Report } from "../../../../core/index.ts";
+import { noTrial, type Overview } from "../../html/index.ts";
 import type { ServedPair } from "./data.ts";
 import type { Reading } from "./reader.ts";
 
@@ -17,6 +17,17 @@ function lettersOf({ outcomes, report }: Overview, cell: number, positions: numb
   return words.join("");
 }
 
+/** A cell's figures, with its pass rate over the paired cases alone. */
+function columnOf(
+  { reading, cell }: Side,
+  { cells: [rate] }: ComparedRun,
+  mark: string,
+): { overview: Overview; figures: CellReport } {
+  const overview = reading.overview();
+  const own = overview.report.cells[cell] as CellReport;
+  return { overview, figures: { ...own, ...rate, label: mark + own.label } };
+}
+
 /** Any two cells as a run of their own, on the cases that they share, so that a run's page can draw them. */
 export function pairOf(a: Side, b: Side): ServedPair {
   const [before, after] = [a.reading.run, b.reading.run];
@@ -24,19 +35,9 @@ export function pairOf(a: Side, b: Side): ServedPair {
   const isOneRun = before.folder === after.folder;
   const repeats = Math.max(before.tally.repeats, after.tally.repeats);
 
-  const sideOf = ({ reading, cell }: Side, rate: Rate | undefined, at: number[], letter: string) => {
-    const overview = overviewOf(reading.report(), reading.run);
-    const label = isOneRun && a.cell !== b.cell ? `${rate?.label}` : `${letter}: ${rate?.label}`;
-    const figures = { ...overview.report.cells[cell], ...rate, label } as CellReport;
-    return {
-      overview,
-      figures,
-      letters: lettersOf(overview, cell, at, repeats),
-      tokens: overview.tokens[cell] ?? null,
-    };
-  };
-  const baseline = sideOf(a, comparison.baseline.cells[0], positions[0], "A");
-  const candidate = sideOf(b, comparison.candidate.cells[0], positions[1], "B");
+  const [markA, markB] = isOneRun && a.cell !== b.cell ? ["", ""] : ["A: ", "B: "];
+  const baseline = columnOf(a, comparison.baseline, markA);
+  const candidate = columnOf(b, comparison.candidate, markB);
 
   const { format, run, record } = candidate.overview.report;
   const labels = { baseline: baseline.figures.label, candidate: candidate.figures.label };
@@ -62,8 +63,10 @@ export function pairOf(a: Side, b: Side): ServedPair {
       report,
       ids: positions[0].map((position) => before.cases.ids[position] ?? ""),
       groups: [],
-      outcomes: baseline.letters + candidate.letters,
-      tokens: [baseline.tokens, candidate.tokens],
+      outcomes:
+        lettersOf(baseline.overview, a.cell, positions[0], repeats) +
+        lettersOf(candidate.overview, b.cell, positions[1], repeats),
+      tokens: [baseline.overview.tokens[a.cell] ?? null, candidate.overview.tokens[b.cell] ?? null],
     },
     positions: positions.every((list) => list.every((position, at) => position === at))
       ? undefined

@@ -7,6 +7,7 @@ import {
   runFiles,
   summarize,
 } from "../../../../core/index.ts";
+import { type Overview, overviewOf } from "../../html/index.ts";
 import type { Progress } from "./data.ts";
 
 /** A smaller record is checked about as soon as it is skimmed. */
@@ -49,9 +50,17 @@ export function storedReport(folder: string): Report | undefined {
 
 export interface Reading {
   run: Run;
-  report(): Report;
+  overview(): Overview;
   /** The chain has been checked, and the report is made from it. */
   checked: boolean;
+}
+
+/** With a `stored` report, the run was only skimmed, and has no figures of its own. */
+function readingOf(run: Run, stored?: Report): Reading {
+  let overview: Overview | undefined;
+  const make = (): Overview =>
+    stored ? { ...overviewOf(stored, run), scaling: undefined } : overviewOf(summarize(run), run);
+  return { run, checked: !stored, overview: () => (overview ??= make()) };
 }
 
 /** Once whoever waits for it has had their turn. */
@@ -87,7 +96,9 @@ export class RunReader {
   /** A large run that has not been checked yet is skimmed, and shown with the report that it stored. */
   async soonest(): Promise<Reading> {
     if (!this.#hasChecked) this.#glance ??= this.#skim().catch(() => undefined);
-    return (await this.#glance) ?? this.checked();
+
+    const glance = await this.#glance;
+    return glance?.run.end.bytes === stampOf(this.#folder).size ? glance : this.checked();
   }
 
   progressOf({ tally, end }: Run): Progress {
@@ -108,9 +119,7 @@ export class RunReader {
 
   async #read(earlier: Promise<Reading> | undefined, hasGrown: boolean): Promise<Reading> {
     try {
-      const run = (await this.#readOn(earlier, hasGrown)) ?? (await Run.open(this.#folder));
-      let report: Report | undefined;
-      return { run, checked: true, report: () => (report ??= summarize(run)) };
+      return readingOf((await this.#readOn(earlier, hasGrown)) ?? (await Run.open(this.#folder)));
     } finally {
       this.#hasChecked = true;
       closeSoon(this.#glance);
@@ -138,7 +147,7 @@ export class RunReader {
     if (!report) return undefined;
 
     const run = await Run.skim(this.#folder);
-    if (report.record?.head === run.end.head) return { run, checked: false, report: () => report };
+    if (report.record?.head === run.end.head) return readingOf(run, report);
     run.close();
     return undefined;
   }

@@ -92,7 +92,10 @@ export class RunIndex {
     for (const folder of this.#waiting) {
       const stamp = JSON.stringify(stampOf(folder));
       const row = await this.#readers
-        .visit(folder, ({ run, report }): Indexed => ({ stamp, summary: summaryOf(report(), run) }))
+        .visit(
+          folder,
+          ({ run, overview }): Indexed => ({ stamp, summary: summaryOf(overview().report, run) }),
+        )
         .catch((error) => ({ stamp, fault: faultText(error) }));
 
       file.set(folder, row);

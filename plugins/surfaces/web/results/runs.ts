@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { compareRuns, type Run } from "../../../../core/index.ts";
-import { caseValues, overviewOf, storedTrial, trialDetail } from "../../html/index.ts";
+import { caseValues, storedTrial, trialDetail } from "../../html/index.ts";
 import { HttpError } from "../server/errors.ts";
 import type { WebApp } from "../server/web-app.ts";
 import type { RunName, ServedRun } from "./data.ts";
@@ -71,10 +71,8 @@ export function mountRuns(app: WebApp, shelf: Shelf): void {
     },
     async ({ params }): Promise<ServedRun> => {
       const reader = await readerOf(params.run);
-      const { run, report, checked } = await reader.soonest();
-      const overview = overviewOf(report(), run);
-      const scaling = checked ? overview.scaling : undefined;
-      return { overview: { ...overview, scaling }, checked, progress: reader.progressOf(run) };
+      const { run, overview, checked } = await reader.soonest();
+      return { overview: overview(), checked, progress: reader.progressOf(run) };
     },
   );
 

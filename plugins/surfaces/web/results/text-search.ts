@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import {
   type Json,
+  type Line,
   type OutputDetail,
   type OutputEntry,
   type Run,
@@ -24,7 +25,8 @@ export async function searchTexts(
   // Most lines are ruled out without being parsed.
   const asStored = JSON.stringify(sought).slice(1, -1);
   const mayHold = (line: string): boolean => line.toLowerCase().includes(asStored);
-  const linesOf = (path: string) => splitLines(createReadStream(path, { signal, highWaterMark: 2 ** 18 }));
+  const linesOf = (path: string): AsyncGenerator<Line[]> =>
+    splitLines(createReadStream(path, { signal, highWaterMark: 2 ** 18 }));
 
   const files = runFiles(run.folder);
   const found = new Set<number>();

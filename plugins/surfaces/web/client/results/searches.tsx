@@ -36,7 +36,7 @@ function Entry({ row: { at, type, candidate, stage, text, changes, search } }: {
         <a href={search && pathTo("searches", search)}>
           <Text>{candidate}</Text>
         </a>{" "}
-        {type === "decision" && stage && <Tag tone={tones[stage]}>{`now ${stage.replace("_", " ")}`}</Tag>}
+        {type === "decision" && stage && <Tag tone={tones[stage]}>{stage.replace("_", " ")}</Tag>}
       </th>
       <td class="wide">
         <Text>{text}</Text>

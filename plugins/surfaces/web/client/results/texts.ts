@@ -35,9 +35,9 @@ export interface PairSide {
 }
 
 /** Two cells' text, as that of one run. */
-export function pairTexts(...given: [PairSide, PairSide]): RunTexts {
-  const open = ({ run, cell, positions }: PairSide) => ({ cell, positions, texts: textsOf(run, cell) });
-  const [a, b] = [open(given[0]), open(given[1])];
+export function pairTexts(baseline: PairSide, candidate: PairSide): RunTexts {
+  const a = { ...baseline, texts: textsOf(baseline.run, baseline.cell) };
+  const b = { ...candidate, texts: textsOf(candidate.run, candidate.cell) };
 
   return {
     ...a.texts,
