@@ -2,6 +2,8 @@ import { afterEach, expect, test, vi } from "vitest";
 import { Project } from "../../../fixtures/project.ts";
 import { Timeline } from "../timeline/index.ts";
 import { detectProfile, standingOf } from "./backend.ts";
+import { bestIssue, isWorkShaped } from "./issues.ts";
+import { Approval } from "./panel/approval.ts";
 import { footerOf } from "./panel/footer.ts";
 
 // A stand-in, so that this file can call no address at all.
@@ -56,4 +58,45 @@ test("a hosted backend is not called until a check is asked for, and a key shows
   await standingOf(hosted, true);
   await standingOf({ ...hosted, baseUrl: "http://100.88.7.9:8080/v1" });
   expect(examine).toHaveBeenCalledTimes(2);
+});
+
+test.each([
+  ["Fix the flaky login test", true],
+  ["work on #12", true],
+  ["hello", false],
+  ["are you able to fix bugs?", false],
+  ["What is a monad?", false],
+  ["/plan fix it", false],
+])("whether %j asks for work", (prompt, expected) => {
+  expect(isWorkShaped(prompt)).toBe(expected);
+});
+
+test.each([
+  ["fix #2", "Slow start"],
+  ["fix the crashing parser", "Parser crashes"],
+  ["fix the parser", undefined],
+  ["fix #3", undefined],
+])("%j selects %j", (prompt, title) => {
+  const issues = [
+    { repository: "acme/app", number: 2, title: "Slow start" },
+    { repository: "acme/other", number: 3, title: "Parser crashes" },
+  ];
+  expect(bestIssue(prompt, issues, "acme/app")?.title).toBe(title);
+});
+
+const call = { id: "a", name: "shell", arguments: JSON.stringify({ command: "echo hi\rrm\u200b x" }) };
+
+test("only a yes that is typed whole, after the call was shown, approves", async () => {
+  const armed = vi.fn();
+  const approval = new Approval({ call, risk: "write", approval: 1 }, armed);
+  const answer = (text) => approval.read({ name: "text", text }) ?? approval.read({ name: "enter" });
+
+  expect(answer("y")).toBe("typing");
+  expect(approval.lines(60, 10).join()).toContain("echo hi\\u000drm\\u{200b} x");
+  expect(answer("y")).toBe("typing");
+  expect(approval.read({ name: "enter" })).toBeUndefined();
+
+  await vi.waitUntil(() => armed.mock.calls.length > 0, 60_000);
+  expect(approval.read({ name: "paste", text: "y\n" })).toBe("typing");
+  expect(["okay", "yes, but", "n", "y"].map(answer)).toEqual([undefined, undefined, "reject", "approve"]);
 });
