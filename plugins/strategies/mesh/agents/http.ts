@@ -1,6 +1,59 @@
 import { z } from "zod";
-import type { Extension } from "../contracts.ts";
+import { defineEffect, type Extension } from "../contracts.ts";
+import { allowance, checkedUrl } from "./http-guard.ts";
 
-export const httpOptions = z.strictObject({});
+export const httpOptions = z.strictObject({
+  allow: z
+    .array(allowance)
+    .default([])
+    .describe("Private hosts, host:port pairs or ranges that may be fetched"),
+  maxBytes: z.number().int().positive().max(20e6).default(2e6).describe("Of a body, once it is unpacked"),
+  seconds: z.number().positive().max(600).default(30).describe("For a fetch, with its redirects"),
+  requestsPerMinute: z.number().int().positive().default(30).describe("To one host"),
+});
 
-export const http: Extension = () => undefined;
+export type HttpOptions = z.output<typeof httpOptions>;
+
+const params = z.strictObject({
+  url: z.string().min(1).max(8192),
+  raw: z.boolean().default(false).describe("keep a page's HTML"),
+});
+
+/** A request may have an effect and its reply may vary, so the vote is on the address, and nothing is sent for it. */
+export const http: Extension = (mesh) => {
+  const { store, options } = mesh;
+  const { allow, requestsPerMinute } = options.http;
+
+  function admit({ hostname }: URL): void {
+    store.transaction(() => {
+      if (store.countLogged("fetch", hostname, 60_000) >= requestsPerMinute)
+        throw new Error(
+          `${hostname} has had ${requestsPerMinute} requests in a minute (http.requestsPerMinute)`,
+        );
+      store.log("fetch", hostname);
+    });
+  }
+
+  mesh.register(
+    defineEffect({
+      intent: "http_fetch",
+      pool: "http",
+      description: "GET the text at a web address",
+      params,
+      unconfined: true,
+      risk: () => "network",
+      propose: ({ url, raw }) => ({ url: checkedUrl(url, allow).href, raw }),
+
+      verify(asked, proposal) {
+        if (proposal.url !== checkedUrl(asked.url, allow).href || proposal.raw !== asked.raw)
+          throw new Error("the proposal is for another request");
+      },
+
+      async commit(proposal, { signal }) {
+        const { fetchText } = await import("./http-fetch.ts");
+        return fetchText(proposal, options.http, admit, signal);
+      },
+    }),
+  );
+  return undefined;
+};
