@@ -1,0 +1,43 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { InputError, probeHome } from "../../../../core/index.ts";
+import { fenced } from "../commands/views.ts";
+import type { Hooks } from "../contracts.ts";
+import { inboundCommand } from "../federation/index.ts";
+import type { Mesh } from "../mesh.ts";
+import { compute } from "./compute.ts";
+import { builtInFiles, filesIn } from "./files.ts";
+import { instructed } from "./instructed.ts";
+import { listNames, listTools, listView } from "./lists.ts";
+import { reminderTool, takeDue } from "./reminders.ts";
+
+export function openUtility(mesh: Mesh): Hooks {
+  const { trial, artifacts, store } = mesh;
+  const { builtIn, folders } = mesh.options.utility;
+
+  // An eval must not depend on who runs it, so only a session has the person's own agents.
+  const home = trial.session ? [probeHome("mesh", "agents")].filter(existsSync) : [];
+  const own = [...home, ...folders.map((folder) => resolve(trial.directory, folder))].flatMap(filesIn);
+  const files = new Map([...(builtIn ? builtInFiles() : []), ...own].map((file) => [file.pool, file]));
+
+  if (files.size > 0)
+    for (const tool of [compute, ...listTools(store), reminderTool(store)]) mesh.register(tool);
+  for (const file of files.values()) {
+    const rival = [...mesh.capabilities.values()].find(
+      ({ intent, pool }) => intent === file.intent || pool === file.pool,
+    );
+    if (rival) {
+      const clash = `the pool ${rival.pool} offers ${rival.intent} already`;
+      throw new InputError(`${file.path}: ${clash}. Choose another name for the file or its intent`);
+    }
+    mesh.register(instructed(mesh, file));
+  }
+
+  return {
+    commands: {
+      lists: () => listNames.map((name) => `${name}\n${fenced(listView(artifacts, name))}`).join("\n\n"),
+    },
+    // The answer to a forwarded intent goes to another node, not to the person.
+    notices: () => (mesh.request.startsWith(`/${inboundCommand} `) ? [] : takeDue(store)),
+  };
+}
