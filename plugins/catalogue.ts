@@ -236,6 +236,11 @@ export const catalogue: Catalogue = {
     },
     codex: { group: "Set-up", description: "Sign in to a Codex subscription, or out", load: codex },
     mesh: { group: "Agents", description: "Offer and list tool bundles on a Psionic mesh", load: psionic },
+    "mesh-node": {
+      group: "Agents",
+      description: "Share the mesh strategy's agents with other nodes",
+      load: () => import("./surfaces/mesh-node/index.ts"),
+    },
     schema: { group: "Set-up", description: "Print the JSON Schema of a suite, for editors", load: init },
     model: { group: "Set-up", description: "Download and convert a local model", load: local },
   },

@@ -29,6 +29,7 @@ export async function chat(
   setup: TurnSetup,
   resumed: string | undefined,
   commands: SlashCommand[],
+  takeNews?: () => string[],
 ): Promise<void> {
   const keyboard = new Keyboard();
   let attachment = new Attachment(keyboard, resumed);
@@ -40,7 +41,7 @@ export async function chat(
   try {
     await attachment.follow(setup);
     while (keyboard.isTerminal || isSound(attachment)) {
-      const message = await keyboard.message();
+      const message = await keyboard.message(takeNews);
       const word = message?.trim();
       if (message === undefined || word === "/quit" || word === "/exit") break;
 

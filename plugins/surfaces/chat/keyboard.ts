@@ -1,4 +1,5 @@
-import { createInterface, type Interface } from "node:readline";
+import { createInterface, type Interface, moveCursor } from "node:readline";
+import { printable } from "../../../core/index.ts";
 
 /** Lines of a paste arrive closer together than anyone types. */
 const pasteMs = 15;
@@ -28,9 +29,12 @@ export class Keyboard {
       });
   }
 
-  /** Nothing, once the input has ended. */
-  async message(): Promise<string | undefined> {
+  /** Nothing, once the input has ended. Meanwhile a terminal shows any news above the line being typed. */
+  async message(takeNews?: () => string[]): Promise<string | undefined> {
+    const watch =
+      takeNews && this.isTerminal ? setInterval(() => this.#announce(takeNews()), 1000) : undefined;
     while (this.#messages.length === 0 && !this.#isClosed) await this.#wait("\n> ");
+    clearInterval(watch);
     return this.#messages.shift();
   }
 
@@ -63,6 +67,15 @@ export class Keyboard {
 
   close(): void {
     this.#lines.close();
+  }
+
+  #announce(news: string[]): void {
+    if (news.length === 0) return;
+    const { rows } = this.#lines.getCursorPos();
+    moveCursor(process.stdout, 0, -rows);
+    // The prompt is drawn again from as many rows up as the cursor was.
+    process.stdout.write(`\r\x1b[J\x07${printable(news.join("\n"))}\n\n${"\n".repeat(rows)}`);
+    this.#lines.prompt(true);
   }
 
   async #wait(prompt: string): Promise<void> {
