@@ -26,6 +26,14 @@ function read(name: string, content: string | Buffer, wanted = ["q", "a"]) {
 const valuesOf = async (...given: Parameters<typeof read>) => (await read(...given)).map((one) => one.values);
 const idsOf = async (...given: Parameters<typeof read>) => (await read(...given)).map((one) => one.id);
 
+test.each(["Total,3\nz,4", "total,somme", "Total cost of 2 pens?,3"])(
+  "the rows %j are cases",
+  async (rows) => {
+    const values = await valuesOf("c.csv", `q,a\nx,1\ny,2\n${rows}`);
+    expect(values.map(({ q, a }) => `${q},${a}`)).toEqual(["x,1", "y,2", ...rows.split("\n")]);
+  },
+);
+
 describe("however a file was saved", () => {
   const wanted = ["q", "right_answer"];
   const expected = [
@@ -40,6 +48,9 @@ describe("however a file was saved", () => {
     ["semicolons", "c.csv", semicolons],
     ["tabs in a .csv", "c.csv", "q\tright_answer\nZürich, or; not\t007\nb\t1.10"],
     ["commas in a .tsv", "c.tsv", clean],
+    ["a closing count", "c.csv", `${clean}Total,2\n`],
+    ["a closing count in one cell", "c.csv", `${clean}\nTotal: 2 questions\n`],
+    ["a closing sum and mean", "c.csv", `${clean}Grand total,8.10\nAverage,4.05\n,\n`],
     ["a sep= line", "c.csv", `sep=;\r\n${semicolons}`],
     ["a byte-order mark and CRLF", "c.csv", `\ufeff${clean.replaceAll("\n", "\r\n")}`],
     ["CR", "c.csv", clean.replaceAll("\n", "\r")],
@@ -174,7 +185,9 @@ test.each([
   ["an open quote that a later one closes", "c.csv", 'q,a\n"x,1\ny,2\n"z",3\n', /c.csv:2: .*wrong place/],
   ["duplicate headers", "c.csv", "q,a, a\n1,2,3", /c.csv:1: two columns are named "a"/],
   ["a repeated header", "c.csv", "q,a\n1,2\nq,a\n3,4", /c.csv:3: .*repeats the header/],
-  ["a row of totals", "c.csv", "id,q,a,n\n1,x,y,5\nTotal,,,5", /c.csv:3: .*none of q, a/],
+  ["a note", "c.csv", "id,q,a,n\n1,x,y,5\nChecked,,,5", /c.csv:3: .*none of q, a/],
+  ["a total that may be a case", "c.csv", "q,a\nx,1\ny,2\nTotal,42", /c.csv:4: "Total" looks like a summary/],
+  ["a total with no figure", "c.csv", "q,a\nx,1\ny,2\nTOTAL:,\n,", /c.csv:4: "TOTAL:" looks like a summary/],
   ["a title or one column", "c.csv", "text\nx, y\nz, w", /c.csv:1: .*may be a title.*\(q, a\)/],
   ["a Markdown fence", "c.csv", "```csv\nq\nx\n```", /c.csv:1: .*Markdown fence/],
   ["duplicate ids", "c.csv", "id,q\n1,x\n2,y\n1,z", /c.csv:4: the id "1" is already used on line 2/],

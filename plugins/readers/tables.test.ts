@@ -65,6 +65,13 @@ describe("a workbook", () => {
     expect(await valuesOf(layouts, ["day"], { sheet: 2024 })).toEqual([{ day: "2024-02-01" }]);
   });
 
+  test("leaves out a closing total, in the sheet at a position", async () => {
+    expect(await valuesOf(sample("tests.xlsx"), ["q", "a"], { position: 3 })).toEqual([
+      { q: "pens", a: "$1,200.50" },
+      { q: "ink", a: "$3.00" },
+    ]);
+  });
+
   test("keeps an error in a column that is not used", async () => {
     expect(await valuesOf(layouts, ["q", "a"], { sheet: "Errors" })).toEqual([
       { q: "x", a: "y", other: "#N/A" },

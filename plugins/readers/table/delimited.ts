@@ -4,6 +4,7 @@ import { faultAt, type SourceCase } from "../../../core/index.ts";
 import { checkCaseSize, countLineBreaks, limits, readText } from "../file/index.ts";
 import { Columns, isBlank } from "./columns.ts";
 import { findLayout, type Layout, lenient, lineOfRow, type Row } from "./header.ts";
+import { Totals } from "./totals.ts";
 
 const headSize = 200_000;
 const howToQuote = 'Put the whole value in double quotes, and write each quote inside it as "".';
@@ -28,6 +29,7 @@ export async function* readTable(
     const layout = findLayout(head, usual, wanted, file);
     const parser = parse({ ...lenient, delimiter: layout.separators });
     const unclosed = finished(parser, { readable: false }).catch((error: unknown) => error);
+    const totals = new Totals(file);
     let toCase: CaseMaker | undefined;
     let [next, headerLength, sinceCase, blankRows] = [layout.headerLine, 0, 0, 0];
 
@@ -47,7 +49,7 @@ export async function* readTable(
           );
         }
 
-        if (toCase) batch.push(toCase(row, line));
+        if (toCase) batch.push(...totals.take(row.record, line, toCase.bind(null, row, line)));
         else toCase = caseMaker(row.record, layout, wanted, file);
         headerLength ||= row.record.length;
         [sinceCase, blankRows] = [0, 0];
@@ -69,6 +71,7 @@ export async function* readTable(
     const failure = await unclosed;
     yield takeCases();
     if (failure) throw faultAt(file, next, `a quote in this row is never closed. ${howToQuote}`);
+    totals.close();
   } finally {
     await chunks.return(undefined);
   }

@@ -3,6 +3,7 @@ import { readTable } from "./delimited.ts";
 
 export { Columns } from "./columns.ts";
 export { findHeader, headRows, namesAField, type TableRow } from "./header.ts";
+export { Totals } from "./totals.ts";
 
 export default definePlugin({
   readers: {

@@ -3,12 +3,15 @@ import { definePlugin, defineReader } from "../../../core/index.ts";
 import { inBatches } from "../file/index.ts";
 
 const xlsx = defineReader({
-  options: z.object({
-    sheet: z.union([z.string(), z.number()]).transform(String).optional().describe("The sheet's name"),
-  }),
-  async *read({ file, fields }, { sheet }) {
+  options: z
+    .object({
+      sheet: z.union([z.string(), z.number()]).transform(String).optional().describe("The sheet's name"),
+      position: z.number().int().positive().optional().describe("The sheet's place in the workbook, from 1"),
+    })
+    .refine(({ sheet, position }) => sheet === undefined || !position, "give either sheet or position"),
+  async *read({ file, fields }, choice) {
     const { readSheet } = await import("./read.ts");
-    yield* inBatches(readSheet(file, fields, sheet));
+    yield* inBatches(readSheet(file, fields, choice));
   },
 });
 

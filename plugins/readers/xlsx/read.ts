@@ -1,20 +1,21 @@
 import { faultAt, InputError, type SourceCase } from "../../../core/index.ts";
 import { limits } from "../file/index.ts";
-import { Columns, findHeader, headRows, namesAField, type TableRow } from "../table/index.ts";
+import { Columns, findHeader, headRows, namesAField, type TableRow, Totals } from "../table/index.ts";
 import { Archive } from "./archive.ts";
 import { mergeFiller, readMerges } from "./merges.ts";
-import { readRows } from "./rows.ts";
+import { readRows, type SheetRow } from "./rows.ts";
 import { readWorkbook, type Sheet, type Workbook } from "./workbook.ts";
 
 export async function* readSheet(
   file: string,
   fields: readonly string[],
-  name?: string,
+  { sheet: name, position }: { sheet?: string; position?: number },
 ): AsyncGenerator<SourceCase> {
   const archive = await Archive.open(file);
   try {
     const workbook = await readWorkbook(archive);
-    const sheet = name === undefined ? await onlySheet(workbook, fields) : namedSheet(workbook, name);
+    const wanted = name ?? position;
+    const sheet = wanted === undefined ? await onlySheet(workbook, fields) : namedSheet(workbook, wanted);
     if (sheet) yield* casesOf(workbook, sheet, fields);
   } finally {
     archive.close();
@@ -23,8 +24,11 @@ export async function* readSheet(
 
 const namesOf = (sheets: Sheet[]): string => sheets.map(({ name }) => JSON.stringify(name)).join(", ");
 
-function namedSheet({ sheets, archive }: Workbook, name: string): Sheet {
-  const sheet = sheets.find((one) => one.name.toLowerCase() === name.toLowerCase());
+function namedSheet({ sheets, archive }: Workbook, name: string | number): Sheet {
+  const sheet =
+    typeof name === "number"
+      ? sheets[name - 1]
+      : sheets.find((one) => one.name.toLowerCase() === name.toLowerCase());
   if (sheet) return sheet;
   throw new InputError(
     `${archive.file}: there is no sheet ${JSON.stringify(name)}. The sheets are ${namesOf(sheets)}.`,
@@ -73,19 +77,24 @@ async function* casesOf(
   const fillMerged = mergeFiller(await readMerges(workbook, sheet), indexes);
   // A caller that names no field may read any.
   const needed = fields.length > 0 ? columns.used : columns.named;
+  const totals = new Totals(file);
   let size = 0;
+
+  function caseOf({ line, cells }: SheetRow, record: string[]): SourceCase {
+    for (const [index, name] of needed) {
+      const problem = cells.get(index)?.problem;
+      if (problem) throw faultAt(file, line, `the cell under ${JSON.stringify(name)} ${problem}`);
+    }
+    return columns.caseOf(record, line);
+  }
 
   for await (const row of readRows(workbook, sheet)) {
     const { line, cells } = row;
     if (line <= header.line || !indexes.some((index) => cells.has(index))) continue;
     fillMerged(row);
 
-    for (const [index, name] of needed) {
-      const problem = cells.get(index)?.problem;
-      if (problem) throw faultAt(file, line, `the cell under ${JSON.stringify(name)} ${problem}`);
-    }
-
-    const record: string[] = [];
+    // The word "Total" may stand in a first column that has no name.
+    const record = [cells.get(0)?.text ?? ""];
     for (const index of indexes) record[index] = cells.get(index)?.text ?? "";
     // One shared string may fill any number of cells.
     size += record.reduce((sum, text) => sum + text.length, 0);
@@ -95,6 +104,7 @@ async function* casesOf(
         line,
         `the text passes the limit of ${limits.sheet / 1e6} MB here. Split the sheet.`,
       );
-    yield columns.caseOf(record, line);
+    yield* totals.take(record, line, () => caseOf(row, record));
   }
+  totals.close();
 }
