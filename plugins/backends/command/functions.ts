@@ -103,7 +103,9 @@ export async function callJavaScript(
     const result = await callable(...values, createRequire(resolve(directory, "suite.js")));
     return typeof result === "function" ? await result(...values) : result;
   } catch (error) {
-    throw new FunctionThrew(`the function threw ${excerpt(String(error), 500)}`);
+    // An undefined name or a missing module is the code's fault, whatever it was given.
+    const isBroken = error instanceof ReferenceError || /MODULE_NOT_FOUND$/.test(Object(error).code);
+    throw new (isBroken ? Error : FunctionThrew)(`the function threw ${excerpt(String(error), 500)}`);
   }
 }
 
@@ -135,9 +137,9 @@ try:
         import asyncio
         result = asyncio.run(result)
     outcome = {"result": result}
-except ImportError:
-    raise
 except Exception as error:
+    if isinstance(error, ImportError) or type(error) is NameError:
+        raise
     outcome = {"thrown": repr(error)}
 json.dump(outcome, results, allow_nan=False, default=lambda value: value.item() if hasattr(value, "item") else vars(value))
 results.close()

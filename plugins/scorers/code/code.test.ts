@@ -44,7 +44,7 @@ test.each([
   [{ use: "javascript", function: "output.a === 1", parse: true }, '{"a":1}', { pass: true }],
   [{ ...throws, onThrow: "fail" }, "prose", { pass: false }],
   [
-    { use: "python", function: "{'pass': True, 'score': 0.2}", threshold: 0.5 },
+    { use: "python", function: "{'pass_': True, 'score': 0.2, 'reason': None}", threshold: 0.5 },
     "",
     { pass: false, value: 0.2 },
   ],
@@ -65,6 +65,9 @@ test.each([
   [{ use: "javascript", function: { module: "absent.js" }, onThrow: "fail" }, /no file at/],
   [{ use: "python", function: "import absent_module\nreturn True", onThrow: "fail" }, /No module named/],
   [{ use: "javascript", function: "output === '{{ city }}'" }, /not a template/],
+  [{ use: "javascript", function: "ouptut === 'a'", onThrow: "fail" }, /ouptut is not defined/],
+  [{ use: "javascript", function: "require('./absent').ok", onThrow: "fail" }, /Cannot find module/],
+  [{ use: "python", function: "ouptut == 'a'", onThrow: "fail" }, /'ouptut' is not defined/],
   [{ use: "per-case", scorers: "[]" }, /lists no scorer/],
   [{ use: "weighted", weights: [1], scorers: [has("a"), has("b")] }, /one weight for each/],
 ])("%j gives no verdict", async (entry, message) => {

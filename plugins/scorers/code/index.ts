@@ -43,7 +43,7 @@ function argumentsOf(
   return { output: parsed && typeof parsed === "object" ? parsed : trial.output, context };
 }
 
-const verdict = z.object({ pass: z.boolean(), score: z.number().optional(), reason: z.string().optional() });
+const verdict = z.object({ pass: z.boolean(), score: z.number().nullish(), reason: z.string().nullish() });
 
 function scoreOf(result: unknown, threshold: number | undefined): Score {
   const shown = excerpt(JSON.stringify(result) ?? "nothing", 120);
@@ -53,10 +53,12 @@ function scoreOf(result: unknown, threshold: number | undefined): Score {
     return { pass: threshold === undefined ? result > 0 : result >= threshold, value: result, reason };
   }
 
-  const given = verdict.safeParse(result).data;
+  // `pass` is a keyword of Python, so a class there names the field `pass_`.
+  const given = verdict.safeParse({ pass: Object(result).pass_, ...Object(result) }).data;
   if (!given) throw new Error(`${reason}, and must give a boolean, a number or { pass, score, reason }`);
-  const reaches = threshold === undefined || given.score === undefined || given.score >= threshold;
-  return { pass: given.pass && reaches, value: given.score, reason: given.reason || reason };
+  const value = given.score ?? undefined;
+  const reaches = threshold === undefined || value === undefined || value >= threshold;
+  return { pass: given.pass && reaches, value, reason: given.reason || reason };
 }
 
 async function grade(
