@@ -47,6 +47,8 @@ export function headerOptions(
       apiKeyEnv = environment.variableFor(token, keyName(url), place);
     } else if (isKey(provider, name, value)) {
       headersEnv[name] = environment.variableFor(value, keyName(url, name), place);
+    } else if (/\{\{\s*env\b/.test(value) && isKey(provider, name, "a value")) {
+      headersEnv[name] = environment.variableForWhole(name, keyName(url, name), place);
     } else headers[name] = translate(environment.fill(value, place));
   }
   return withoutEmpty({ apiKeyEnv, headers, headersEnv });

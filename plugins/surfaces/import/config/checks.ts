@@ -3,6 +3,7 @@ import {
   InputError,
   type Json,
   type JsonObject,
+  mapStrings,
   type ScorerDefinition,
   textOf,
 } from "../../../../core/index.ts";
@@ -12,8 +13,8 @@ import code from "../../../scorers/code/index.ts";
 import json from "../../../scorers/json/index.ts";
 import { withoutEmpty } from "./access.ts";
 import { type Assertion, needsNoValue, translations, typeOf } from "./assertions.ts";
-import { functionOptions, type Structured } from "./code.ts";
-import type { Environment } from "./environment.ts";
+import { functionOptions, type Structured, structureAfter } from "./code.ts";
+import { type Environment, isWrittenKey } from "./environment.ts";
 import { embeddingOptions } from "./models.ts";
 import { literal, toLiquid } from "./nunjucks.ts";
 import { backendOf, type Provider, readProviders } from "./providers.ts";
@@ -42,6 +43,8 @@ function requireValid({ use, ...options }: Entry): void {
   if (issue) throw new InputError(`as Probe's ${use}: ${[...issue.path, issue.message].join(" ")}`);
   for (const inner of listOf(options.scorers)) requireValid(inner as Entry);
 }
+
+const transformOf = ({ options }: Test): Json | undefined => options.transform ?? options.postprocess;
 
 export interface Setting {
   source: Source;
@@ -73,7 +76,7 @@ export class Checks {
     }
 
     const scorers = await this.#set(test.assert, test.threshold, test, asTemplates);
-    const transform = test.options.transform ?? test.options.postprocess;
+    const transform = transformOf(test);
     if (!transform) return scorers;
 
     const options = source.attempt(test.place, () => this.#code(textOf(transform), "javascript", test.place));
@@ -156,7 +159,8 @@ export class Checks {
       entry = await translate(await this.#assertion(written, test, asTemplates));
       if (!asTemplates) requireValid(entry);
     } else {
-      const members = listOf(written.assert).filter(isObject);
+      const members = listOf(written.assert);
+      if (!members.every(isObject)) throw new InputError("write out each assertion of a set, as a map");
       [entry] = (await this.#set(
         members,
         written.threshold as number | undefined,
@@ -170,7 +174,7 @@ export class Checks {
     if (written.transform)
       entry = {
         use: "transform",
-        ...this.#code(textOf(written.transform), "javascript", place),
+        ...this.#code(textOf(written.transform), "javascript", place, transformOf(test)),
         scorer: entry,
       };
 
@@ -200,29 +204,35 @@ export class Checks {
       return asTemplates ? toLiquid(environment.fill(piece, place)) : render(piece, test, place);
     };
     const grader = written.provider ?? test.options.provider;
-    const isTransformed = Boolean(written.transform ?? test.options.transform);
+    const transform = written.transform ?? transformOf(test);
 
     return {
       value,
       threshold: written.threshold as number | undefined,
       negated: typeOf(written) !== written.type,
-      config: written.config,
+      config: mapStrings(written.config, (setting, path) => {
+        // A short secret is a word that the output must not give away.
+        if (setting.length < 16 || !isWrittenKey(String(path.at(-1)), setting))
+          return environment.fill(setting, place);
+        throw new InputError(`config.${path.join(".")} holds a key. Have the code read it from a variable`);
+      }),
       text,
       variable(name) {
         if (!test.vars[name]) throw new InputError(`this assertion needs the variable "${name}"`);
         return text(`{{ ${name} }}`);
       },
-      code: (language) => this.#code(render(textOf(value), test, place), language, place, isTransformed),
+      code: (language) => this.#code(render(textOf(value), test, place), language, place, transform),
       judge: () => this.#grader("text", grader, place) as Promise<Entry>,
       embeddings: () => this.#grader("embedding", grader, place),
       note: (message) => source.changes.add(place, message),
     };
   }
 
-  #code(code: string, language: string, place: string, isTransformed = false): JsonObject {
+  /** `after` is the transform whose result the code is given. */
+  #code(code: string, language: string, place: string, after?: Json): JsonObject {
     const { source, structured } = this.#setting;
     return functionOptions(source, code, language, {
-      structured: isTransformed ? "maybe" : structured,
+      structured: after ? structureAfter(textOf(after)) : structured,
       place,
     });
   }

@@ -9,6 +9,9 @@ export type Structured = "always" | "maybe" | "never";
 const lacking =
   /\bcontext(?:\??\.|\[["']|\.get\(["'])(test|provider|providerResponse|logProbs|trace|metadata)\b/;
 
+const usesAsObject =
+  /\b(Array\.isArray|Object\.\w+)\(output[,)]|typeof output [!=]==? ["']object|["'] in output\b|\} = output\s*(;|$)/m;
+
 /** The options `function` and `parse`, for a promptfoo assertion's or transform's code. */
 export function functionOptions(
   source: Source,
@@ -42,6 +45,11 @@ export function functionOptions(
   return { function: (module as Json | undefined) ?? inline, ...(parses && { parse: true }) };
 }
 
+/** What a transform gives to the code after it. */
+export function structureAfter(transform: string): Structured {
+  return /^JSON\.parse\(output(\.trim\(\))?\);?$/.test(transform.trim()) ? "always" : "maybe";
+}
+
 /** On one line, promptfoo returns the last expression after any declarations. */
 function withReturn(code: string): string {
   if (code.includes("\n") || !/^(const|let|var)\s/.test(code)) return code;
@@ -57,7 +65,9 @@ function withReturn(code: string): string {
 
 function readsFields(code: string, language: string): boolean {
   if (/\boutput\[["']/.test(code)) return true;
-  if (language === "python") return /\boutput\.(get|keys|items|values)\(/.test(code);
+  if (language === "python")
+    return /\boutput\.(get|keys|items|values)\(|isinstance\(output, *\(?(dict|list)/.test(code);
+  if (usesAsObject.test(code)) return true;
   return Array.from(code.matchAll(/\boutput\??\.(\w+)/g)).some(
     ([, name = ""]) => !(name in String.prototype),
   );

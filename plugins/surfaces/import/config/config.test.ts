@@ -1,11 +1,15 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { renderTemplate } from "../../../../core/index.ts";
-import { Project } from "../../../../fixtures/project.ts";
+import { Project, repository } from "../../../../fixtures/project.ts";
 import { toLiquid } from "./nunjucks.ts";
 import { importConfiguration } from "./write.ts";
 
+const key = "made-up-0123456789abcdef";
+const posting = (config) => ({ providers: [{ id: "http://127.0.0.1:1", config: { body: {}, ...config } }] });
+const asserting = (assertion, more = {}) => ({ tests: [{ vars: { q: "a" }, assert: [assertion], ...more }] });
 const base = { prompts: ["{{ q }}"], providers: ["echo"], tests: [{ vars: { q: "hi" } }] };
 
 async function imported(config, files = {}) {
@@ -96,6 +100,17 @@ test.each([
   [{ tests: [{ vars: { id: "a", q: ["x", "y"] } }] }, /"id" names a case/],
   [{ tests: "https://example.invalid/tests.csv" }, /not fetched/],
   [{ tests: [{ $ref: "#/tests/0" }] }, /in a circle/],
+  [{ providers: [{ "openai:a": {}, "openai:b": {} }] }, /names several providers/],
+  [
+    asserting({ type: "assert-set", assert: [{ type: "is-json" }, "file://more.yaml"] }),
+    /each assertion of a set/,
+  ],
+  [{ tests: [{ vars: { q: "a" }, asserts: [] }] }, /"asserts" has no counterpart/],
+  [asserting({ type: "javascript", value: "true", config: { apiKey: key } }), /config.apiKey holds a key/],
+  [posting({ body: { app_key: key } }), /body.app_key holds a key/],
+  [posting({ body: `q={{ prompt }}&api_key=${key}` }), /body holds a key/],
+  [posting({ body: `{"token": "${key}", "n": {{ n }}}` }), /body holds a key/],
+  [{ env: { APP_KEY: key }, ...posting({ body: { a: "{{ env.APP_KEY }}" } }) }, /APP_KEY is a secret/],
   [{ tests: [{ $ref: "#/nowhere" }] }, /nothing at the \$ref/],
   [
     { tests: [{ vars: Object.fromEntries([..."abc"].map((name) => [name, Array(101).fill("x")])) }] },
@@ -133,6 +148,55 @@ test("literal keys become variables, and are in no file and no message", async (
     { apiKeyEnv: "LOCAL_API_KEY_2", headersEnv: { "X-Key": "LOCAL_X_KEY" }, queryEnv: { key: "LOCAL_KEY" } },
     { configEnv: { apiKey: "PROVIDER_API_KEY" } },
   ]);
+});
+
+test("a header that holds a variable's key among other words is a variable as a whole", async () => {
+  const { suite, variables } = await imported(
+    posting({ headers: { Authorization: "Token {{ env.MINE }}" } }),
+  );
+
+  expect(suite.matrix.backend[0].headersEnv).toEqual({ Authorization: "LOCAL_AUTHORIZATION" });
+  expect(variables).toEqual(["LOCAL_AUTHORIZATION"]);
+});
+
+test("a provider's delay paces it alone, and a test's name is passed over", async () => {
+  const { suite, changes } = await imported({
+    providers: [{ id: "http://127.0.0.1:1", delay: 500 }, "echo"],
+    evaluateOptions: { maxConcurrency: 3 },
+    tests: [{ name: "first", vars: { q: "a" } }],
+  });
+
+  expect(suite.matrix.backend).toMatchObject([
+    { concurrency: 1, requestsPerMinute: 120 },
+    { concurrency: 3 },
+  ]);
+  expect(changes).toContainEqual(expect.stringContaining('"name" was left out'));
+});
+
+test.each([
+  ["JSON.parse(output)", { type: "javascript", value: "output.length === 3" }],
+  ["JSON.parse(output).list", { type: "javascript", value: "Array.isArray(output)" }],
+  ["JSON.parse(output).a", { type: "equals", value: "x", transform: "output.b" }],
+])("after the transform %s, the code of %j gets an object", async (transform, assertion) => {
+  const { suite } = await imported(asserting(assertion, { options: { transform } }));
+  expect(suite.score[0].scorer.parse).toBe(true);
+});
+
+// promptfoo takes the first sheet unless told, and digits for a position. The second sheet here is named "1".
+test.each([
+  ["", ["Oslo", "42"], ["contains", "equals"]],
+  ["#1", ["Oslo", "42"], ["contains", "equals"]],
+  ["#2", ["second"], ["not"]],
+  ["#Prices", ["pens", "ink"], ["regex"]],
+])("tests come from tests.xlsx%s", async (sheet, questions, scorers) => {
+  const { suite, cases } = await imported({
+    tests: `file://${join(repository, "fixtures/tables/tests.xlsx")}${sheet}`,
+  });
+
+  expect(cases.map(({ q }) => q)).toEqual(questions);
+  expect(
+    (cases[0].checks ? cases.flatMap(({ checks }) => checks) : suite.score).map(({ use }) => use),
+  ).toEqual(scorers);
 });
 
 test.each(["suite.yaml", "suite.cases.yaml"])(

@@ -17,10 +17,11 @@ import type { Structured } from "./code.ts";
 import { Environment } from "./environment.ts";
 import { renderNunjucks, toLiquid } from "./nunjucks.ts";
 import { type Prompt, readPrompts } from "./prompts.ts";
-import { backendOf, isHttp, isScript, type Provider, readProviders } from "./providers.ts";
+import { backendOf, isHttp, isScript, type Provider, pacing, readProviders } from "./providers.ts";
 import { divideScorers, type Scored } from "./scoring.ts";
 import { mapOf, type Source } from "./source.ts";
 import { readTests, type Test } from "./tests.ts";
+import { resolveVariables } from "./variables.ts";
 
 export interface Converted {
   /** Without `cases`. */
@@ -66,7 +67,11 @@ export async function convert(source: Source, config: JsonObject): Promise<Conve
   const setting = { source, environment, render, structured: structureOf(providers) };
 
   const tests = await readTests(source, config);
-  for (const test of tests) source.attempt(test.place, () => resolveVariables(test, setting));
+  for (const test of tests) {
+    const { vars, place } = test;
+    const fill = (text: string): string => environment.fill(text, place);
+    source.attempt(place, () => resolveVariables(vars, (template) => render(template, test, place), fill));
+  }
 
   const names = new Set(tests.flatMap(({ vars }) => Object.keys(vars)));
   const free = (name: string): string => (names.has(name) ? free(`test_${name}`) : name);
@@ -94,7 +99,8 @@ export async function convert(source: Source, config: JsonObject): Promise<Conve
   const score = divideScorers(cases, await checks.of(tests[0], true), free("checks"));
   const { matrix, ...texts } = promptKeys(liquid);
   const description = textOf(config.description) || undefined;
-  const backend = distinct(backends.map((entry) => ({ ...entry, ...settings })));
+  // A provider's own settings win, and its `use` stays first.
+  const backend = distinct(backends.map((entry) => ({ ...entry, ...settings, ...entry })));
 
   return {
     suite: withoutEmpty({
@@ -131,9 +137,9 @@ function runOptions(source: Source, config: JsonObject): { repeats?: Json; setti
 
   const { repeat, maxConcurrency, timeoutMs, delay }: JsonObject = Object.assign({}, ...maps);
   const settings = withoutEmpty({
-    concurrency: delay ? 1 : maxConcurrency,
+    concurrency: maxConcurrency,
     timeoutSeconds: timeoutMs ? Number(timeoutMs) / 1000 : undefined,
-    requestsPerMinute: delay ? 60_000 / Number(delay) : undefined,
+    ...pacing(delay),
   });
   return { repeats: repeat, settings };
 }
@@ -142,25 +148,6 @@ function structureOf(providers: Provider[]): Structured {
   const isSure = ({ config }: Provider): boolean => mapOf(config.response_format).type === "json_schema";
   if (providers.length > 0 && providers.every(isSure)) return "always";
   return providers.some((one) => isSure(one) || isHttp(one) || isScript(one)) ? "maybe" : "never";
-}
-
-/** To promptfoo a variable is a template over the others. To Probe it is data, so it is rendered now. */
-function resolveVariables(test: Test, { environment, render }: Setting): void {
-  for (const [name, written] of Object.entries(test.vars)) {
-    let value = written;
-    for (let round = 0; round < 5 && typeof value === "string" && /\{[{%]/.test(value); round++) {
-      const filled = environment.fill(value, test.place);
-      const mentioned = Array.from(filled.matchAll(/\{\{-?\s*([A-Za-z_]\w*)/g), ([, other = ""]) => other);
-      const isTemplate =
-        /\}\}|%\}/.test(filled) && (filled.includes("{%") || mentioned.every((other) => other in test.vars));
-      value = isTemplate
-        ? render(filled, test, test.place)
-        : filled.replace(/\{\{\s*(\w+)\s*\}\}/g, (whole, other) =>
-            other in test.vars ? textOf(test.vars[other]) : whole,
-          );
-    }
-    test.vars[name] = value;
-  }
 }
 
 /** A prefix or suffix that every test has joins the prompt. One that varies becomes a field. */

@@ -4,6 +4,18 @@ import type { Source } from "./source.ts";
 
 const mention = /\{\{\s*env(?:\.(\w+)|\[["'](\w+)["']\])\s*(?:\|\s*default\(["']([^"']*)["']\)\s*)?\}\}/g;
 
+const nameFrom = (words: string): string =>
+  words
+    .toUpperCase()
+    .replace(/\W+/g, "_")
+    .replace(/^(?=\d)/, "_");
+
+/** A bare `key` may be a cache's or a map's, so its value must also look random. */
+export function isWrittenKey(name: string, value: string): boolean {
+  const looksRandom = /^[\w+/=.-]{16,}$/.test(value) && /\d/.test(value);
+  return isCredential(name, value) || (/key$/i.test(name) && looksRandom);
+}
+
 /** A configuration's variables and keys. A key's value goes no further than this. */
 export class Environment {
   /** The variables that the suite names for its keys. */
@@ -18,7 +30,7 @@ export class Environment {
     this.#written = written;
     for (const [name, value] of Object.entries(written)) {
       const place = source.at(written, name);
-      if (isCredential(name, textOf(value))) this.variableFor(textOf(value), name, place);
+      if (isWrittenKey(name, textOf(value))) this.variableFor(textOf(value), name, place);
       else source.changes.add(place, `a suite sets no variables. Export ${name} if your own code reads it`);
     }
   }
@@ -28,7 +40,7 @@ export class Environment {
     const written = textOf(this.#written[name]);
     const value = (written.includes("{{") ? "" : written) || process.env[name] || undefined;
     const holdsKey = value && (new Masker().text(value) !== value || /:\/\/[^/]*@/.test(value));
-    if (holdsKey || isCredential(name, value ?? "unset")) {
+    if (holdsKey || isWrittenKey(name, value ?? "unset")) {
       throw new InputError(`${name} is a secret, and Probe sends one only as a key or a whole header`);
     }
     if (value && !written) this.#source.changes.add(place, `the suite holds the present value of ${name}`);
@@ -58,10 +70,7 @@ export class Environment {
     if (known) return this.need(known);
     if (text.includes("{{")) throw new InputError("a key must be written out, or be one {{ env.NAME }}");
 
-    const stem = suggestion
-      .toUpperCase()
-      .replace(/\W+/g, "_")
-      .replace(/^(?=\d)/, "_");
+    const stem = nameFrom(suggestion);
     const taken = new Set(this.#names.values());
     let name = stem;
     for (let count = 2; taken.has(name); count++) name = `${stem}_${count}`;
@@ -72,6 +81,13 @@ export class Environment {
       place,
       `the key that is written here was not copied. Put it in the variable ${name}`,
     );
+    return this.need(name);
+  }
+
+  /** The variable for a header that only partly is one, as in `Token {{ env.NAME }}`. */
+  variableForWhole(header: string, suggestion: string, place: string): string {
+    const name = nameFrom(suggestion);
+    this.#source.changes.add(place, `put the whole value of the header ${header} in the variable ${name}`);
     return this.need(name);
   }
 

@@ -7,8 +7,8 @@ import {
   textOf,
 } from "../../../../core/index.ts";
 import { compile } from "../../../backends/command/index.ts";
-import { isCredential } from "../../../backends/transport/index.ts";
 import { headerOptions, isKey, keyName, requireAddress, withoutEmpty } from "./access.ts";
+import { isWrittenKey } from "./environment.ts";
 import { parseJsonTemplate, toLiquid } from "./nunjucks.ts";
 import type { Provider } from "./providers.ts";
 import { isFileReference, mapOf } from "./source.ts";
@@ -75,9 +75,17 @@ export function httpBackend(provider: Provider, chats: boolean[]): Entry {
 function bodyOf(written: Json, translate: (text: string) => string): Json {
   const body = typeof written === "string" ? (parseJsonTemplate(written) ?? written) : written;
   return mapStrings(body, (text, path) => {
-    if (!isCredential(String(path.at(-1)), text)) return translate(text);
+    // A body of text may be a form, or JSON that only its templates complete.
+    const fields =
+      path.length > 0
+        ? []
+        : Array.from(text.matchAll(/\b(\w+)(?:=|"\s*:\s*")([^&"]*)/g), (found) => found.slice(1));
+    if (
+      ![[String(path.at(-1)), text], ...fields].some(([name = "", value = ""]) => isWrittenKey(name, value))
+    )
+      return translate(text);
     throw new InputError(
-      `body.${path.join(".")} holds a key, and Probe sends one only in a header or the query`,
+      `${["body", ...path].join(".")} holds a key, and Probe sends one only in a header or the query`,
     );
   });
 }

@@ -1,6 +1,6 @@
 import { type Entry, InputError, type JsonObject, mapStrings, textOf } from "../../../../core/index.ts";
-import { isCredential } from "../../../backends/transport/index.ts";
 import { headerOptions, isLoopback, keyName, requireAddress, withoutEmpty } from "./access.ts";
+import { isWrittenKey } from "./environment.ts";
 import type { Provider } from "./providers.ts";
 import { mapOf } from "./source.ts";
 
@@ -141,7 +141,7 @@ function addressOf({ config, environment, place }: Provider, { addresses = [] }:
   const url = written
     ? environment.fill(written, place)
     : addresses.map((name) => environment.setting(name, place)).find(Boolean);
-  if (url && [...new URL(requireAddress(url)).searchParams].some((pair) => isCredential(...pair))) {
+  if (url && [...new URL(requireAddress(url)).searchParams].some((pair) => isWrittenKey(...pair))) {
     throw new InputError("the address holds a key. Send it as a header");
   }
   return url;
@@ -174,7 +174,7 @@ export function modelBackend(provider: Provider): Entry {
   const key = keyOf(provider, api, url);
   const { apiKey: _, headers: __, ...plain } = provider.config;
   const config = mapStrings(plain, (text, path) => {
-    if (isCredential(String(path.at(-1)), text))
+    if (isWrittenKey(String(path.at(-1)), text))
       throw new InputError(`${path.join(".")} holds a key. Use apiKey`);
     return environment.fill(text, place);
   });

@@ -8,7 +8,7 @@ import {
 } from "../../../../core/index.ts";
 import { isCredential, isObject } from "../../../backends/transport/index.ts";
 import { isKey } from "./access.ts";
-import type { Environment } from "./environment.ts";
+import { type Environment, isWrittenKey } from "./environment.ts";
 import { httpBackend } from "./http.ts";
 import { modelBackend } from "./models.ts";
 import { isCode, isFileReference, listOf, mapOf, type Source } from "./source.ts";
@@ -18,6 +18,7 @@ export interface Provider {
   id: string;
   label?: string;
   config: JsonObject;
+  delay?: Json;
   place: string;
   source: Source;
   environment: Environment;
@@ -46,11 +47,13 @@ export async function readProviders(
       const isKeyed = isObject(item) && !item.id && isObject(inner);
       const given = isKeyed ? mapOf(inner) : mapOf(item);
       const id = textOf(isKeyed ? key : isObject(item) ? item.id : item);
-      source.refuseOthers(given, ["id", "label", "config"], "the provider's key");
+      source.refuseOthers(given, ["id", "label", "config", "delay"], "the provider's key");
+      if (isKeyed && Object.keys(item).length > 1)
+        throw new InputError("this entry names several providers. Make each an item of the list");
 
       const config = isFileReference(given.config) ? await source.content(given.config) : given.config;
       const label = textOf(given.label ?? (isKeyed ? given.id : "")) || undefined;
-      const provider = { ...context, id, label, config: mapOf(config), place: at };
+      const provider = { ...context, id, label, config: mapOf(config), delay: given.delay, place: at };
       for (const name of ["response_format", "body"]) {
         if (provider.config[name]) provider.config[name] = await source.withContents(provider.config[name]);
       }
@@ -74,7 +77,12 @@ export function backendOf(provider: Provider, chats: boolean[] = []): Entry {
   else entry = isScript(provider) ? scriptBackend(provider) : modelBackend(provider);
 
   const { use, ...options } = entry;
-  return { use, ...(label && { label }), ...options };
+  return { use, ...(label && { label }), ...options, ...pacing(provider.delay) };
+}
+
+/** The settings of a backend that stand for a pause between calls, in milliseconds. */
+export function pacing(delay: Json | undefined): JsonObject {
+  return Number(delay) > 0 ? { concurrency: 1, requestsPerMinute: 60_000 / Number(delay) } : {};
 }
 
 function scriptBackend(provider: Provider): Entry {
@@ -92,7 +100,7 @@ function scriptBackend(provider: Provider): Entry {
     }
     config[key] = mapStrings(value, (text, path) => {
       if (isFileReference(text)) throw new InputError(`write out ${text}: a script's config names no files`);
-      if (!isCredential(String(path.at(-1)), text)) return environment.fill(text, place);
+      if (!isWrittenKey(String(path.at(-1)), text)) return environment.fill(text, place);
       throw new InputError(
         `config.${key} holds a key. Move it to the top of config, where it can be a variable`,
       );

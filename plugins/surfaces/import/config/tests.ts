@@ -17,6 +17,8 @@ export interface Test {
 
 const mostCases = 1_000_000;
 const testKeys = ["description", "vars", "assert", "threshold", "options", "metadata"];
+/** People write these, and promptfoo ignores them. Any other unknown key may be a misspelt `assert`. */
+const remarks = ["name", "id", "title", "tags", "category", "comment", "note", "notes"];
 const optionKeys = [
   "provider",
   "transform",
@@ -74,7 +76,7 @@ async function readFiles(source: Source, reference: string, from?: string): Prom
   }
 
   const maps: JsonObject[] = [];
-  const [pattern = "", sheet] = reference.split(/(?<=\.xlsx)#/);
+  const [pattern = "", sheet = "1"] = reference.split(/(?<=\.xlsx)#/i);
   for (const path of source.find(pattern, from)) {
     if (/\.(ya?ml|json)$/i.test(path)) {
       for (const item of listOf(await source.document(path))) {
@@ -86,7 +88,15 @@ async function readFiles(source: Source, reference: string, from?: string): Prom
       continue;
     }
 
-    for await (const batch of readCases(relative(".", path), [], sheet ? { sheet } : {})) {
+    const isWorkbook = /\.xlsx$/i.test(path);
+    const choice: JsonObject = /^\d+$/.test(sheet) ? { position: Number(sheet) } : { sheet };
+    if (isWorkbook)
+      source.changes.add(
+        relative(".", path),
+        "numbers, dates and booleans are as their cells show them: 12.5%, and not 0.125",
+      );
+
+    for await (const batch of readCases(relative(".", path), [], isWorkbook ? choice : {})) {
       for (const { values, file, line } of batch) {
         const place = `${file}:${line}`;
         const test = extname(path) === ".jsonl" ? values : source.attempt(place, () => testOfRow(values));
@@ -101,7 +111,9 @@ async function readFiles(source: Source, reference: string, from?: string): Prom
 async function gather(source: Source, holder: JsonObject, key: string): Promise<JsonObject[]> {
   const tests = await filesOrMaps(source, holder, key);
   for (const test of tests) {
-    source.refuseOthers(test, testKeys, "the test's key");
+    source.refuseOthers(test, [...testKeys, ...remarks], "the test's key");
+    for (const key of remarks.filter((key) => key in test))
+      source.changes.add(source.at(test, key), `a test's "${key}" was left out`);
     source.refuseOthers(mapOf(test.options), optionKeys, "the option");
     if (test.threshold !== undefined && typeof test.threshold !== "number") {
       source.refusals.add(source.at(test, "threshold"), "a threshold must be a number");
@@ -140,11 +152,7 @@ async function expand(source: Source, { vars, options, place }: Test, room: numb
     if (expands) source.changes.add(place, `the list "${name}" became a case for each of its values`);
 
     const values: Json[] = [];
-    for (const value of expands ? written : [written]) {
-      if (isFileReference(value)) values.push(...(await fileValues(source, value)));
-      else
-        values.push(typeof value === "string" ? value.replace(/\n$/, "") : await source.withContents(value));
-    }
+    for (const value of expands ? written : [written]) values.push(...(await variableValues(source, value)));
 
     if (combinations.length * values.length > room) {
       throw new InputError(`the lists of the tests expand to over ${mostCases} cases`);
@@ -152,6 +160,12 @@ async function expand(source: Source, { vars, options, place }: Test, room: numb
     combinations = combinations.flatMap((others) => values.map((value) => ({ ...others, [name]: value })));
   }
   return combinations;
+}
+
+/** What one written value stands for. A pattern of files stands for several. */
+export async function variableValues(source: Source, written: Json): Promise<Json[]> {
+  if (isFileReference(written)) return fileValues(source, written);
+  return [typeof written === "string" ? written.replace(/\n$/, "") : await source.withContents(written)];
 }
 
 async function fileValues(source: Source, reference: string): Promise<Json[]> {

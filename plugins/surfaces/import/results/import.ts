@@ -8,6 +8,7 @@ import { assemble } from "./assemble.ts";
 import { readDocument, withArchive } from "./documents.ts";
 import { readInspect } from "./inspect.ts";
 import { readPromptfoo } from "./promptfoo.ts";
+import { Room } from "./room.ts";
 import type { Columns, Results } from "./rows.ts";
 import { readTable } from "./table.ts";
 
@@ -18,11 +19,12 @@ export async function importResults(
   files: string[],
   columns: Columns,
   out?: string,
+  room = new Room(),
 ): Promise<Result & { notes: string[] }> {
   const all: Results[] = [];
   const digests: { name: string; digest: string }[] = [];
   for (const file of files) {
-    const results = await readResults(file, columns);
+    const results = await readResults(file, columns, room);
     if (results.rows.length === 0) throw new InputError(`${file} holds no results`);
     all.push(results);
 
@@ -39,9 +41,9 @@ export async function importResults(
   return { ...(await recordImported({ ...run, imported: { from, files: digests } }, out)), notes };
 }
 
-async function readResults(file: string, columns: Columns): Promise<Results> {
+async function readResults(file: string, columns: Columns, room: Room): Promise<Results> {
   const isArchive = /\.eval$/i.test(file);
-  if (!isArchive && (columns.case || !/\.json$/i.test(file))) return readTable(file, columns);
+  if (!isArchive && (columns.case || !/\.json$/i.test(file))) return readTable(file, columns, room);
 
   const refuse = (flags: readonly (keyof Columns)[], kind: string): void => {
     const flag = flags.find((name) => columns[name] !== undefined);
@@ -53,12 +55,12 @@ async function readResults(file: string, columns: Columns): Promise<Results> {
     refuse(["case", ...tableOnly], "Inspect");
     const samples = Array.isArray(content.samples) ? content.samples : [];
     return isArchive
-      ? withArchive(file, (log) => readInspect(file, log, columns))
-      : readInspect(file, { header: content, samples }, columns);
+      ? withArchive(file, (log) => readInspect(file, log, columns, room))
+      : readInspect(file, { header: content, samples }, columns, room);
   }
   if (isObject(content) && isObject(content.results)) {
     refuse([...tableOnly, "score", "threshold"], "promptfoo");
-    return readPromptfoo(file, content);
+    return readPromptfoo(file, content, room);
   }
-  return readTable(file, columns);
+  return readTable(file, columns, room);
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { excerpt, InputError, type Json, type NamedScore, textOf } from "../../../../core/index.ts";
 import { isObject } from "../../../backends/transport/index.ts";
+import type { Room } from "./room.ts";
 import { type Columns, jsonMap, parseAs, type Results, type Row, scoreOf } from "./rows.ts";
 
 const id = z.union([z.string(), z.number()]).transform(String);
@@ -66,18 +67,14 @@ export async function readInspect(
   file: string,
   log: { header: unknown; samples: AsyncIterable<unknown> | Iterable<unknown> },
   columns: Columns,
+  room: Room,
 ): Promise<Results> {
   const { status, eval: run } = parseAs(headerSchema, log.header, file, "Inspect");
   const names = new Set<string>();
   const rows: Row[] = [];
   for await (const sample of log.samples) {
-    rows.push(
-      rowOf(
-        parseAs(sampleSchema, sample, `a sample of ${file}`, "Inspect"),
-        { file, model: run.model, names },
-        columns,
-      ),
-    );
+    const parsed = parseAs(sampleSchema, sample, `a sample of ${file}`, "Inspect");
+    rows.push(room.admit(rowOf(parsed, { file, model: run.model, names }, columns)));
   }
 
   const unknown = columns.score?.find((name) => !names.has(name));

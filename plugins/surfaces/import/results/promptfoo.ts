@@ -2,13 +2,16 @@ import { z } from "zod";
 import {
   canonicalJson,
   counted,
-  excerpt,
   InputError,
+  type JsonObject,
   type NamedScore,
   sha256,
   textOf,
 } from "../../../../core/index.ts";
 import { toLiquid } from "../config/nunjucks.ts";
+import { cellLabels } from "./promptfoo-names.ts";
+import { Variables } from "./promptfoo-variables.ts";
+import type { Room } from "./room.ts";
 import { jsonMap, parseAs, type Results, type Row } from "./rows.ts";
 
 const assertion = z.object({
@@ -69,10 +72,19 @@ const greatestDivisor = (a: number, b: number): number => (b === 0 ? a : greates
 /** promptfoo numbers its tests by position. Their content pairs them between runs. */
 const idOf = ({ testCase }: Result): string => sha256(canonicalJson(testCase)).slice(0, 12);
 
-export function readPromptfoo(file: string, content: unknown): Results {
+export async function readPromptfoo(file: string, content: unknown, room: Room): Promise<Results> {
   const { results: summary, config, runtimeOptions } = parseAs(fileSchema, content, file, "promptfoo");
   const results = summary.results.toSorted((a, b) => a.testIdx - b.testIdx || a.promptIdx - b.promptIdx);
-  const labels = cellLabels(results);
+
+  // `promptIdx` numbers the pairs of a provider and a prompt.
+  const columns = [...new Map(results.map((result) => [result.promptIdx, result]))].sort(([a], [b]) => a - b);
+  const names = cellLabels(
+    columns.map(([index, { provider, prompt }]) => ({
+      provider,
+      prompt: { label: prompt.label, raw: summary.prompts[index]?.raw },
+    })),
+  );
+  const labels = new Map(columns.map(([index], position) => [index, names[position] ?? ""]));
 
   const counts = new Map<string, number>();
   const numbered = results.map((result) => {
@@ -84,20 +96,30 @@ export function readPromptfoo(file: string, content: unknown): Results {
 
   // A test that is written twice is two cases, and not one with more repeats than the rest.
   const repeats = runtimeOptions?.repeat ?? [...counts.values()].reduce(greatestDivisor, 0);
-  const rows = numbered.map(({ result, id, earlier }): Row => {
+  const variables = new Variables(file);
+  const cases = new Map<string, JsonObject>();
+  const rows: Row[] = [];
+  for (const { result, id, earlier } of numbered) {
     const copy = Math.floor(earlier / repeats) + 1;
     const { description, vars } = result.testCase;
-    return {
-      place: `${file}, test ${result.testIdx}`,
-      cell: labels.get(result.promptIdx) ?? "",
-      case: copy === 1 ? id : `${id}-${copy}`,
-      values: { ...(description && { description }), ...vars },
-      repeat: String(earlier % repeats),
-      ...outcomeOf(result),
+    const values = cases.get(id) ?? {
+      ...(description && { description }),
+      ...(await variables.of(vars ?? {})),
     };
-  });
+    cases.set(id, values);
+    rows.push(
+      room.admit({
+        place: `${file}, test ${result.testIdx}`,
+        cell: labels.get(result.promptIdx) ?? "",
+        case: copy === 1 ? id : `${id}-${copy}`,
+        values,
+        repeat: String(earlier % repeats),
+        ...outcomeOf(result),
+      }),
+    );
+  }
 
-  const notes: string[] = [];
+  const { notes } = variables;
   const unrun = Array.isArray(config?.tests)
     ? config.tests.length - new Set(rows.map((row) => row.case)).size
     : 0;
@@ -128,22 +150,6 @@ function templateOf(raw = ""): string {
     if (error instanceof InputError) return "";
     throw error;
   }
-}
-
-/** By `promptIdx`, which numbers the pairs of a provider and a prompt. */
-function cellLabels(results: Result[]): Map<number, string> {
-  const columns = [...new Map(results.map((result) => [result.promptIdx, result]))].sort(([a], [b]) => a - b);
-  const providers = columns.map(([, { provider }]) => provider.label || provider.id.replace(/\?.*/s, ""));
-  const prompts = columns.map(([, { prompt }]) => prompt.label);
-  const varies = (names: string[]): boolean => new Set(names).size > 1;
-
-  const labels = new Map<number, string>();
-  for (const [position, [index]] of columns.entries()) {
-    const prompt = varies(prompts) && excerpt(prompts[position] ?? "", 50);
-    const label = [(varies(providers) || !prompt) && providers[position], prompt].filter(Boolean).join(" / ");
-    labels.set(index, [...labels.values()].includes(label) ? `${label} #${position + 1}` : label);
-  }
-  return labels;
 }
 
 function outcomeOf(result: Result): Pick<Row, "output" | "messages" | "problem" | "pass" | "scores"> {

@@ -3,6 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Project, repository } from "../../../../fixtures/project.ts";
 import { importResults } from "./import.ts";
+import { cellLabels } from "./promptfoo-names.ts";
+import { Variables } from "./promptfoo-variables.ts";
+import { Room } from "./room.ts";
 
 // promptfoo 0.126 and Inspect 0.3.224 wrote the fixtures, against a scripted server that refused "Atlantis" and the judge.
 const fixture = (name) => join(repository, "fixtures/imports", name);
@@ -31,6 +34,52 @@ test("promptfoo's repeats join their case, and a judge that broke is an error an
     ["large", 4, 0, 4, 0],
   ]);
   expect(report.cells[0].standIn).toBe("imported from promptfoo");
+});
+
+test("promptfoo's variables get the values that its prompts had, from no hidden or outside file", async () => {
+  const project = new Project({ "doc.txt": "text\n", ".env": "hidden" });
+  const variables = new Variables(project.path("results.json"));
+  const written = {
+    doc: `file://${project.path("doc.txt")}`,
+    q: "About {{ doc }}\n",
+    sum: "{{ 1 + 1 }}",
+    list: ["a"],
+    hidden: "file://.env",
+    outside: `file://${new Project({ "other.txt": "other" }).path("other.txt")}`,
+    password: "[REDACTED]",
+  };
+
+  expect(await variables.of(written)).toEqual({
+    doc: "text",
+    q: "About text",
+    sum: "{{ 1 + 1 }}",
+    list: ["a"],
+  });
+  expect(variables.notes.join()).toMatch(/"doc" was read.*"hidden".*"outside".*"password"/);
+});
+
+test("promptfoo's columns are labelled as the imported suite's cells are", () => {
+  const labels = (ids, prompts) =>
+    cellLabels(ids.flatMap((id) => prompts.map((prompt) => ({ provider: { id }, prompt }))));
+  const inline = { label: "Say {{q}}", raw: "Say {{q}}" };
+
+  expect(
+    labels(["openai:chat:a", "groq:a", "ollama:b:4b", "https://me:pw@host/x?key=1", "file://p.py"], [inline]),
+  ).toEqual(["a", "a #2", "b:4b", "host/x", "p.py"]);
+  expect(
+    labels(["echo"], [{ label: "in/p.txt: Hi", raw: "Hi" }, inline, { label: "own", raw: "Ho" }]),
+  ).toEqual(["p", "prompt 2", "own"]);
+});
+
+test.each([
+  [{ rows: 3, characters: 1e6 }, /b\.csv:3: .*limit of 3 trials/],
+  [{ rows: 9, characters: 100 }, /a\.csv:2: .*limit of 0.0001 MB/],
+])("results past %j are refused at the row, over all the files", async (limits, message) => {
+  const table = "task,try,ok\na,1,1\nb,1,0\n";
+  const project = new Project({ "a.csv": table, "b.csv": table });
+  const files = [project.path("a.csv"), project.path("b.csv")];
+
+  await expect(importResults(files, columns, project.path("run"), new Room(limits))).rejects.toThrow(message);
 });
 
 test("Inspect's archive and its JSON give the accuracies that Inspect wrote in them", async () => {

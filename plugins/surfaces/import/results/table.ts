@@ -8,6 +8,7 @@ import {
   type SourceCase,
   textOf,
 } from "../../../../core/index.ts";
+import type { Room } from "./room.ts";
 import { type Columns, type Results, type Row, scoreOf } from "./rows.ts";
 
 const words: [RegExp, number][] = [
@@ -27,7 +28,7 @@ function numberOf(cell: string): number | undefined {
   return digits === undefined ? undefined : Number(digits.replace(",", ".")) / (percent ? 100 : 1);
 }
 
-export async function readTable(file: string, columns: Columns): Promise<Results> {
+export async function readTable(file: string, columns: Columns, room: Room): Promise<Results> {
   const { threshold: _, ...named } = columns;
   if (!columns.case || !columns.score) {
     throw new InputError(
@@ -37,20 +38,28 @@ export async function readTable(file: string, columns: Columns): Promise<Results
 
   const wanted = Object.values(named).flat();
   const name = basename(file).replace(/\.\w+(\.gz)?$/, "");
-  const lines: SourceCase[][] = [];
-  for await (const batch of readCases(file, wanted)) lines.push(batch);
-
-  const all = lines.flat();
-  // A line of JSON may leave out an error that did not happen.
-  const missing = wanted.find((column) => all.every(({ values }) => fieldAt(values, column) === undefined));
-  if (missing !== undefined) {
-    const present = Object.keys(all[0]?.values ?? {}).slice(0, 40);
+  const rows: Row[] = [];
+  // A line of JSON may leave out an error that did not happen, so a column is missing only if no row has it.
+  let unseen = wanted;
+  let present: string[] | undefined;
+  const requireColumns = (among: string[]): void => {
+    const missing = among.find((column) => unseen.includes(column));
+    if (missing === undefined) return;
     throw new InputError(
-      `${file} has no column "${missing}". Its columns are: ${excerpt(present.join(", "), 600)}`,
+      `${file} has no column "${missing}". Its columns are: ${excerpt(present?.join(", ") ?? "", 600)}`,
     );
-  }
+  };
 
-  const rows = all.map((line) => rowOf(line, columns, name));
+  for await (const batch of readCases(file, wanted)) {
+    present ??= Object.keys(batch[0]?.values ?? {}).slice(0, 40);
+    unseen = unseen.filter((column) => batch.every(({ values }) => fieldAt(values, column) === undefined));
+    requireColumns(
+      [columns.case, columns.repeat, columns.cell, columns.group].flatMap((column) => column ?? []),
+    );
+    for (const line of batch) rows.push(room.admit(rowOf(line, columns, name)));
+  }
+  requireColumns(wanted);
+
   const last = rows.at(-1);
   if (last && /^((grand )?totals?|average|overall):?$/i.test(last.case)) {
     throw new InputError(
