@@ -26,6 +26,22 @@ test("cases are paired by id, and those that changed or are in one run only are 
   expect(comparisonText(result)).toContain("Left out 1 case whose values differ");
 });
 
+test("an imported run is paired by its own fields, and like cases in order where their numbers agree", async () => {
+  const casesOf = (questions, more) => [...questions].map((question) => ({ values: { question, ...more } }));
+  const imported = await sketchRun({ cells: { model: "F P P P P" }, cases: casesOf("abbcc") });
+  imported.manifest.imported = { from: "promptfoo", files: [] };
+  const run = await sketchRun({ cells: { model: "F P F P" }, cases: casesOf("cbba", { checks: [] }) });
+
+  expect(compareRuns(imported, run)).toMatchObject({
+    cases: { paired: 3, onlyBaseline: 2, onlyCandidate: 1 },
+    comparisons: [{ gained: { count: 1 }, lost: { count: 1 } }],
+  });
+  const other = await sketchRun({ cells: { model: "P" }, cases: casesOf("z") });
+  expect(() => compareRuns(other, imported)).toThrow(
+    /no cases agree in the imported run's fields \(question\)/,
+  );
+});
+
 test("runs with no case in common are refused", async () => {
   const cells = { model: "P" };
   const reworded = [{ id: "a", values: { question: "reworded" } }];

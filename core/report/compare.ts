@@ -1,6 +1,7 @@
-import { canonicalJson } from "../digest.ts";
+import { canonicalJson, sha256 } from "../digest.ts";
 import { InputError } from "../errors.ts";
 import type { Run } from "../record/run.ts";
+import { textOf } from "../suite/template.ts";
 import { excerpt, printable } from "../terminal.ts";
 import { type Column, caseList, columnAt, rateOf, resultsOf, statusOf } from "./cases.ts";
 import { summarize } from "./summarize.ts";
@@ -36,7 +37,10 @@ function compare(baseline: Run, candidate: Run, cells?: [number, number]): Paire
     );
   }
 
-  const { before, after, changed } = pairCases(baseline, candidate);
+  const fields = importedFields(baseline, candidate);
+  const { before, after, changed } = fields
+    ? pairByFields(baseline, candidate, fields)
+    : pairCases(baseline, candidate);
   const [baselines, candidates] = [
     columnsOf(baseline, before, cells?.[0]),
     columnsOf(candidate, after, cells?.[1]),
@@ -60,6 +64,8 @@ function compare(baseline: Run, candidate: Run, cells?: [number, number]): Paire
   const notes = [
     scorersOf(baseline) !== scorersOf(candidate) &&
       "The runs have different scorers, so a difference may come from grading alone. Rescore one to match.",
+    fields !== undefined &&
+      `One run is imported, so cases are paired by its fields: ${excerpt(fields.join(", "), 200)}.`,
     changed.length > 0 && `Left out ${counted(changed.length, "case")} whose values differ between the runs.`,
     unshared(baseline) > 0 && `Left out ${counted(unshared(baseline), "case")} that only the baseline has.`,
     unshared(candidate) > 0 &&
@@ -110,15 +116,55 @@ export function comparisonText(result: RunComparison): string {
     .join("\n");
 }
 
+interface Pairs {
+  before: number[];
+  after: number[];
+  changed: { id: string }[];
+}
+
+/** Where just one run is imported, the fields that it has. Its ids are its own, and it lacks what a suite adds. */
+function importedFields(...runs: Run[]): string[] | undefined {
+  const [run, other] = runs.filter(({ manifest }) => manifest.imported);
+  if (!run || other) return undefined;
+  return [...new Set(run.cases.ids.flatMap((_, position) => Object.keys(run.caseAt(position).values)))];
+}
+
+/** Cases that are alike in the fields are paired in order, if both runs have equally many. */
+function pairByFields(baseline: Run, candidate: Run, fields: string[]): Pairs {
+  const groupsOf = (run: Run): Map<string, number[]> => {
+    const groups = new Map<string, number[]>();
+    for (const position of run.cases.ids.keys()) {
+      const { values } = run.caseAt(position);
+      const key = sha256(JSON.stringify(fields.map((field) => textOf(values[field]))));
+      if (!groups.has(key)) groups.set(key, []);
+      groups.get(key)?.push(position);
+    }
+    return groups;
+  };
+
+  const inCandidate = groupsOf(candidate);
+  const shared = [...groupsOf(baseline)].filter(
+    ([key, { length }]) => inCandidate.get(key)?.length === length,
+  );
+  if (shared.length === 0) {
+    throw new InputError(
+      `${baseline.folder} and ${candidate.folder} cannot be compared: no cases agree in the imported run's ` +
+        `fields (${excerpt(fields.join(", "), 200)}). Run both on the same cases.`,
+    );
+  }
+  return {
+    before: shared.flatMap(([, positions]) => positions),
+    after: shared.flatMap(([key]) => inCandidate.get(key) ?? []),
+    changed: [],
+  };
+}
+
 /** The positions, in each run, of the cases that have the same id and the same values in both. */
-function pairCases(
-  baseline: Run,
-  candidate: Run,
-): { before: number[]; after: number[]; changed: { id: string }[] } {
+function pairCases(baseline: Run, candidate: Run): Pairs {
   const inCandidate = new Map(candidate.cases.ids.map((id, position) => [id, position]));
   const sameFile = baseline.manifest.cases.digest === candidate.manifest.cases.digest;
   const valuesAt = (run: Run, position: number): string => canonicalJson(run.caseAt(position).values);
-  const pairs: ReturnType<typeof pairCases> = { before: [], after: [], changed: [] };
+  const pairs: Pairs = { before: [], after: [], changed: [] };
 
   for (const [position, id] of baseline.cases.ids.entries()) {
     const match = inCandidate.get(id);
