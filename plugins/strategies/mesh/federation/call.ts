@@ -1,9 +1,11 @@
-import { addAbortListener } from "node:events";
-import { loadZeroMq, maxBytes, type Reply, type Request, reply, seal, unseal } from "./wire.ts";
+import { execFile } from "node:child_process";
+import { createRequire } from "node:module";
+import { promisify } from "node:util";
+import { parseJson } from "../../../backends/transport/index.ts";
+import type { Exchange, Failure } from "./call.worker.ts";
+import { maxBytes, type Reply, type Request, reply, seal, unseal } from "./wire.ts";
 
-const connectMs = 5000;
-
-/** Sends one request, once, on a connection of its own. An error says whether the node may have got it. */
+/** Sends one request, once. An error says whether the node may have got it. */
 export async function call(
   address: string,
   key: Buffer,
@@ -15,46 +17,29 @@ export async function call(
   if (frame.length > maxBytes)
     throw new Error(`the intent has over ${maxBytes / 2 ** 20} MiB, and was not sent`);
 
-  const { Dealer } = await loadZeroMq();
-  signal.throwIfAborted();
-  const socket = new Dealer({
-    ...{ linger: 0, ipv6: address.includes("["), maxMessageSize: maxBytes },
-    // ZeroMQ's own thread answers these, so a node that is only busy is not taken for dead.
-    ...{ heartbeatInterval: 2000, heartbeatTimeout: 10_000 },
+  const program = createRequire(import.meta.url).resolve(
+    "#dist/plugins/strategies/mesh/federation/call.worker.js",
+  );
+  const words = [program, JSON.stringify({ address, seconds, maxBytes } satisfies Exchange)];
+  const running = promisify(execFile)(process.execPath, words, {
+    encoding: "buffer",
+    maxBuffer: maxBytes,
+    env: {},
+    signal,
   });
-  const cleanUps: (() => void)[] = [() => socket.close()];
+  // If the process ends early, its exit says why.
+  running.child.stdin?.on("error", () => {}).end(frame);
+  const { stdout, stderr } = await running;
 
-  const answered = await new Promise<Buffer[]>((resolve, reject) => {
-    let sent = false;
-    const fail = (why: string): void => {
-      const doubt = sent ? ". The intent may or may not have been carried out" : ", so nothing was sent";
-      reject(new Error(request.type === "intent" ? why + doubt : why));
-    };
-    const timers = [
-      setTimeout(() => sent || fail("it cannot be reached"), Math.min(connectMs, seconds * 1000)),
-      setTimeout(() => fail(`it gave no answer in ${seconds} s`), seconds * 1000),
-    ];
-    const listener = addAbortListener(signal, () => reject(signal.reason));
-    cleanUps.push(() => timers.forEach(clearTimeout), listener[Symbol.dispose]);
+  const failure = parseJson(stderr.toString()) as Failure | undefined;
+  if (failure) {
+    const doubt = failure.sent
+      ? ". The intent may or may not have been carried out"
+      : ", so nothing was sent";
+    throw new Error(failure.why + (request.type === "intent" ? doubt : ""));
+  }
 
-    // A message that was queued before the handshake could still leave after we had given up.
-    socket.events.on("handshake", () => {
-      if (sent || socket.closed) return;
-      sent = true;
-      socket
-        .send(frame)
-        .then(() => socket.receive())
-        .then(resolve, reject);
-    });
-    socket.events.on("connect:retry", () => sent || fail("it cannot be reached"));
-    // A node that is stopping may have answered just before.
-    socket.events.on("disconnect", () => timers.push(setTimeout(fail, 100, "the connection was lost")));
-    socket.connect(address);
-  }).finally(() => {
-    for (const cleanUp of cleanUps) cleanUp();
-  });
-
-  const message = unseal(key, answered[0] as Buffer, reply);
+  const message = unseal(key, stdout, reply);
   if (message.re !== request.id) throw new Error("its answer is to another request");
   return message;
 }

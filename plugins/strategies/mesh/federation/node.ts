@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { InputError, messageOf } from "../../../../core/index.ts";
 import { addressSchema } from "./index.ts";
 import { Receiver, type ReceiverSettings } from "./receiver.ts";
-import { keyOf, loadZeroMq, maxBytes, type Request, request, seal, unseal } from "./wire.ts";
+import { keyOf, maxBytes, type Request, request, requireZeroMq, seal, unseal } from "./wire.ts";
 
 /** Serves a folder's mesh to other nodes, until the signal fires. */
 export async function serveNode(address: string, settings: ReceiverSettings): Promise<void> {
@@ -12,7 +12,8 @@ export async function serveNode(address: string, settings: ReceiverSettings): Pr
   if (error) throw new InputError(`--listen: ${error.issues[0]?.message}`);
 
   const key = keyOf(settings.key);
-  const { Router } = await loadZeroMq();
+  requireZeroMq();
+  const { Router } = await import("zeromq");
   const receiver = await Receiver.open(settings);
   const socket = new Router({
     ...{ linger: 1000, ipv6: address.includes("[") },

@@ -5,7 +5,7 @@ import { table, timeOf } from "../commands/views.ts";
 import { type Capability, defineEffect } from "../contracts.ts";
 import type { Mesh } from "../mesh.ts";
 import { call } from "./call.ts";
-import { keyOf, loadZeroMq, type Offer } from "./wire.ts";
+import { keyOf, type Offer, requireZeroMq } from "./wire.ts";
 
 const gossipMs = 10_000;
 const helloSeconds = 5;
@@ -23,7 +23,7 @@ export async function openPeers(mesh: Mesh): Promise<() => Promise<string>> {
   const { store, signal } = mesh;
   const { peers, keyEnv, seconds } = mesh.options.federation;
   const key = keyOf(keyEnv as Secret);
-  await loadZeroMq();
+  requireZeroMq();
 
   async function gossip(peer: string, address: string, maxAgeMs: number): Promise<Gossip> {
     const known = store.setting<Gossip>(`peer ${address}`);

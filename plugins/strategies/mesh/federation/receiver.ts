@@ -128,7 +128,8 @@ export class Receiver {
     });
     if (result.status === "failed") throw new Error(result.message);
     if (result.status === "cancelled" || !result.output) {
-      const why = stopping.aborted ? "the node was stopped" : "it ran out of time or tokens";
+      const limit = signal.aborted ? "federation.seconds" : "its limits";
+      const why = stopping.aborted ? "it was stopped" : `it did not finish within ${limit}`;
       throw new Error(`${why}. The intent may or may not have been carried out`);
     }
 

@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
+import { createRequire } from "node:module";
 import { z } from "zod";
-import { codeOf, InputError, type Secret } from "../../../../core/index.ts";
+import { InputError, type Secret } from "../../../../core/index.ts";
 
 /** What nodes say to each other. Each message is one frame, sealed with AES-256-GCM under their shared key. */
 
@@ -87,11 +88,10 @@ export function unseal<Message>(key: Buffer, frame: Buffer, schema: z.ZodType<Me
   return data;
 }
 
-export async function loadZeroMq(): Promise<typeof import("zeromq")> {
+export function requireZeroMq(): void {
   try {
-    return await import("zeromq");
-  } catch (error) {
-    if (codeOf(error) !== "ERR_MODULE_NOT_FOUND") throw error;
+    createRequire(import.meta.url).resolve("zeromq");
+  } catch {
     throw new InputError(
       "federation needs ZeroMQ. Install it beside Probe: npm install zeromq@6 (with -g if Probe is installed globally)",
     );
