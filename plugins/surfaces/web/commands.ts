@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { InputError } from "../../../core/index.ts";
 import { type ChatFlags, mountChat } from "./chat/index.ts";
+import { mountMesh } from "./mesh/index.ts";
 import { kindOf, mountResults, Shelf } from "./results/index.ts";
 import { accessOf, newSecret } from "./server/access.ts";
 import type { ServerFlags } from "./server/flags.ts";
@@ -28,6 +29,7 @@ export async function web(given: string | undefined, flags: ServerFlags & ChatFl
 
   await mountChat(app, { folder, flags, env: process.env });
   mountResults(app, new Shelf(folder));
+  mountMesh(app, folder);
   await serve(app, flags, "/chat", false);
 }
 

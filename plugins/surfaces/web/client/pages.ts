@@ -18,4 +18,5 @@ export const pages: PageEntry[] = [
   { paths: ["/searches/:search"], load: () => import("./results/search.tsx") },
   { paths: ["/strands"], load: () => import("./results/strands.tsx") },
   { paths: ["/strands/:strand"], load: () => import("./results/strand.tsx") },
+  { paths: ["/mesh"], load: () => import("./mesh/index.tsx") },
 ];
