@@ -199,7 +199,7 @@ export type PluginLoader = () => Promise<{ default: Plugin }>;
 
 /** Says which module defines each built-in name. Commands also give their line of `probe --help`. */
 export type Catalogue = { [K in Exclude<Kind, "commands">]: Record<string, PluginLoader> } & {
-  commands: Record<string, { group: string; description: string; load: PluginLoader }>;
+  commands: Record<string, { group: string; description: string; examples?: string[]; load: PluginLoader }>;
   /** The entry behind one whose `use` is not a backend, if that names a backend profile. */
   profile(entry: Entry): Promise<Entry | undefined>;
   /** What is used where a suite names nothing, and the formats of the terminal's summary and a run's page. */
