@@ -22,6 +22,7 @@ export default definePlugin({
         for (const folder of utility.folders)
           (await import("./utility/files.ts")).filesIn(resolve(directory, folder));
       },
+      files: ({ utility }) => utility.folders,
       preload: loadMesh,
       run: async (trial, options) => (await loadMesh()).runMesh(trial, options),
     }),
