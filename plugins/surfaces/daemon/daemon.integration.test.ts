@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { chunkEvent, doneEvent } from "../../../fixtures/chat-server.ts";
@@ -110,6 +110,35 @@ test("after kill -9 an approval is still pending, a turn is marked, and no call 
   const { stdout } = await project.probe("logs", slow, "--follow");
   expect(stdout).toMatch(/The turn was interrupted[\s\S]*Told: Error: the call was interrupted/);
   expect(project.read("code/log.txt")).toBe("ran\n");
+});
+
+test("a turn has its caller's folder and today's code, and its crash is its own", async () => {
+  const { project, setup } = await opened(() => "Unharmed.");
+  project.write(
+    "own.mjs",
+    `import { word } from "./word.mjs";
+    const generate = ({ messages }) => messages.at(-1).content === "crash"
+      ? new Promise(() => Promise.reject(new Error("stray")))
+      : { content: [word, process.env.SHELL_NAME, process.cwd()].join(" ") };
+    export default { backends: { own: { open: () => ({ generate }) } } };`,
+  );
+  const client = await connectDaemon();
+  onTestFinished(() => client.close());
+  const own = { setup: { ...setup, backend: { use: "own" } }, plugins: [project.path("own.mjs")] };
+  const cwd = realpathSync(project.path("code"));
+  const ending = async (prompt, more) => {
+    const { session } = await client.run({ prompt, cwd, environment: { SHELL_NAME: "second" }, ...more });
+    for await (const { entry } of client.watch(session)) if (entry?.type === "turn-end") return entry;
+  };
+
+  project.write("word.mjs", 'export const word = "old";');
+  expect((await ending("go", own)).output).toBe(`old second ${cwd}`);
+  project.write("word.mjs", 'export const word = "newer";');
+  expect((await ending("go", own)).output).toBe(`newer second ${cwd}`);
+  expect(await ending("crash", own)).toMatchObject({ status: "failed", message: "stray" });
+  expect((await ending("go", own)).status).toBe("finished");
+  await expect(ending("go", { setup: own.setup })).rejects.toMatchObject({ exitCode: 2 });
+  await expect(ending("go", { ...own, cwd: project.path("gone") })).rejects.toThrow("did not start");
 });
 
 test("chat in a terminal: a streamed turn, an approval, a detach and a resume", async () => {

@@ -26,7 +26,7 @@ export async function runDaemon({
   const unlock = takeLock(daemonFile("lock"), "the daemon's socket");
   rmSync(daemonFile("socket"), { force: true });
 
-  const host = new Host(limits);
+  const host = new Host({ ...limits, inProcesses: true });
   const sockets = new Set<Socket>();
   const asked = new AbortController();
   const stopped = once(AbortSignal.any([signal, asked.signal]), "abort");
@@ -44,6 +44,8 @@ export async function runDaemon({
     withSocketPath((path) => server.listen(path)),
     "listening",
   );
+  // A connection that cannot be accepted, as when descriptors run out, must not end the turns of others.
+  server.on("error", (error) => console.error(error.message));
   chmodSync(daemonFile("socket"), 0o600);
   onListening(daemonFile("socket"));
 

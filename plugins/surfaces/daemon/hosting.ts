@@ -1,4 +1,3 @@
-import { Console } from "node:console";
 import { once } from "node:events";
 import type { Command } from "commander";
 import { wholeNumber } from "../../../core/index.ts";
@@ -32,10 +31,7 @@ function untilSignalled(): AbortController {
 
 export function configureServer(command: Command): void {
   addWatchdogFlags(command).action(async (flags: WatchdogFlags) => {
-    // Standard output is the protocol's alone, whatever a plugin logs.
-    globalThis.console = new Console(process.stderr);
-
-    const host = new Host(limitsOf(flags));
+    const host = new Host({ ...limitsOf(flags), inProcesses: true });
     const stop = untilSignalled();
     const served = serve(host, process.stdin, process.stdout, () => stop.abort()).then(() => host.drained());
     await Promise.race([served, once(stop.signal, "abort")]);

@@ -90,7 +90,7 @@ export function configureLogs(command: Command): void {
           timeline.apply(update);
           if (!json) printer.print();
           else if (update.type === "entry")
-            process.stdout.write(`${JSON.stringify({ n: update.n, ...update.entry })}\n`);
+            process.stdout.write(printable(`${JSON.stringify({ n: update.n, ...update.entry })}\n`));
 
           if (update.type !== "state") continue;
           if (update.state === "paused") tell(`The call is waiting. To answer: probe attach ${session}`);

@@ -51,7 +51,7 @@ export class Client {
     void this.#listen(input);
   }
 
-  /** The turn gets this process's variables and plugins, unless others are given. */
+  /** The turn gets this process's variables, plugins and folder, unless others are given. */
   async run(params: Given<"run">): Promise<Results["run"]> {
     return this.#request("run", { ...(await callerContext()), ...params }).result;
   }
@@ -148,6 +148,6 @@ export class Client {
   }
 }
 
-async function callerContext(): Promise<Pick<Given<"run">, "environment" | "plugins">> {
-  return { environment: { ...environment() }, plugins: await ambientPlugins() };
+async function callerContext(): Promise<Pick<Given<"run">, "environment" | "plugins" | "cwd">> {
+  return { environment: { ...environment() }, plugins: await ambientPlugins(), cwd: process.cwd() };
 }

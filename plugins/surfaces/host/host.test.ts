@@ -91,6 +91,43 @@ test("an answer runs the call that was shown, once", async () => {
   await expect(client.answer({ session, approval: pending.approval, approve: true })).rejects.toThrow();
 });
 
+test("what one turn was allowed, the next is not", async () => {
+  const { client, setup } = await hosted((body, { prompt }) => (prompt === "hi" ? "Hi." : writesOnce(body)));
+  const strategy = { use: "agent", allow: ["write"] };
+  const { session } = await client.run({ prompt: "hi", setup: { ...setup, strategy } });
+  await until(client, session);
+  await client.run({ session, prompt: "write" });
+  expect((await until(client, session)).state).toBe("paused");
+});
+
+test("a cancel stops a turn that is only just beginning", async () => {
+  const { client, setup } = await hosted((_, call) => (call.prompt === "hi" ? "Hi." : undefined));
+  const { session } = await client.run({ prompt: "hi", setup });
+  await until(client, session);
+
+  const host = new Host();
+  closers.push(() => host.close());
+  const [, stop] = await Promise.all([host.run({ session, prompt: "more" }), host.cancel({ session })]);
+  expect(stop).toEqual({ cancelled: true });
+});
+
+test("a slow watcher is told that a turn is over only once it has all of it", async () => {
+  const { setup } = await hosted((_, { number }) => `Reply ${number}`);
+  const host = new Host();
+  closers.push(() => host.close());
+  const { session } = await host.run({ prompt: "one", setup });
+  await host.drained();
+
+  const timeline = new Timeline();
+  for await (const update of host.watch({ session, from: 0 }, new AbortController().signal)) {
+    timeline.apply(update);
+    if (update.n === 1) await host.run({ session, prompt: "two" });
+    if (update.n === 2) await host.drained();
+    if (timeline.state === "idle") break;
+  }
+  expect(texts(timeline).at(-1)).toEqual(["assistant", "Reply 2"]);
+});
+
 test("an approval outlives its host, and another host can refuse it", async () => {
   const { client, setup } = await hosted(writesOnce);
   const { session } = await client.run({ prompt: "write", setup });

@@ -1,11 +1,18 @@
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { exitCodes, InputError, messageOf, ProbeError, withEnvironment } from "../../../core/index.ts";
+import {
+  exitCodes,
+  InputError,
+  messageOf,
+  ProbeError,
+  type TurnSetup,
+  withEnvironment,
+} from "../../../core/index.ts";
 import { listSessions, Session, Transcript } from "../sessions/index.ts";
 import { OpenTurn, type TurnInput } from "./open-turn.ts";
 import type { Checked, Results, Started, Summary, Update } from "./protocol.ts";
-import { Runners } from "./runners.ts";
-import { fileOf, markIfAbandoned, pendingOf, readStored, stateOf, summaryOf } from "./standing.ts";
+import { type Loan, Runners } from "./runners.ts";
+import { fileOf, pendingOf, readStored, StoredSession, stateOf, summaryOf } from "./standing.ts";
 import { Cursor, type View } from "./updates.ts";
 import type { WatchdogLimits } from "./watchdog.ts";
 
@@ -13,20 +20,28 @@ import type { WatchdogLimits } from "./watchdog.ts";
 const pollMs = 250;
 const mostTurns = 500;
 
-type Running = Pick<Checked<"run">, "session" | "setup" | "environment" | "plugins">;
+type Running = Pick<Checked<"run">, "session" | "setup" | "environment" | "plugins" | "cwd">;
+
+export interface HostOptions extends WatchdogLimits {
+  /** Runs turns outside this process, as a host must that outlives its callers. */
+  inProcesses?: boolean;
+}
 
 /** Runs the turns of sessions, whoever asked and whether or not they stay to watch. */
 export class Host {
   readonly #limits: WatchdogLimits;
-  readonly #runners = new Runners();
+  readonly #runners: Runners;
   readonly #turns = new Map<string, { turn: OpenTurn; ended: Promise<void> }>();
+  /** The stored sessions whose turn is about to begin. */
+  readonly #starting = new Map<string, Promise<unknown>>();
   /** Emits a session's id when there is more to tell of it. */
   readonly #changes = new EventEmitter().setMaxListeners(0);
   readonly #summaries = new Map<string, { size: number; summary: Summary }>();
   #isClosing = false;
 
-  constructor(limits: WatchdogLimits = {}) {
+  constructor({ inProcesses = false, ...limits }: HostOptions = {}) {
     this.#limits = limits;
+    this.#runners = new Runners(inProcesses);
   }
 
   /** How many turns are at work, and not waiting for approval. */
@@ -55,6 +70,7 @@ export class Host {
   }
 
   async cancel({ session }: Checked<"cancel">): Promise<Results["cancel"]> {
+    await this.#starting.get(session);
     const open = this.#turns.get(session);
     if (!open && (await readStored(session)).unfinished)
       throw new ProbeError(`another process is running session ${session}. Stop it there`, exitCodes.locked);
@@ -66,17 +82,17 @@ export class Host {
 
   async *watch({ session: id, from }: Checked<"watch">, signal: AbortSignal): AsyncGenerator<Update> {
     const cursor = new Cursor(from);
-    let transcript = new Transcript();
-    let size = -1;
+    const stored = new StoredSession(id);
 
-    const look = async (): Promise<View> => {
+    /** Looks anew for each update, since whole turns may pass while a slow client takes one. */
+    const next = async (): Promise<Update | undefined> => {
       if (!this.#turns.has(id)) {
-        const seen = size;
-        size = fileOf(id).size;
-        if (size !== seen) transcript = await readStored(id);
-        else if (transcript.unfinished) transcript = (await markIfAbandoned(id)) ?? transcript;
+        const entry = cursor.nextEntry(stored.transcript);
+        if (entry) return entry;
+        await stored.catchUp();
       }
-      return this.#viewOf(id) ?? { transcript, state: stateOf(transcript) };
+      const { transcript } = stored;
+      return cursor.next(this.#viewOf(id) ?? { transcript, state: stateOf(transcript) });
     };
 
     let wake = (): void => {};
@@ -89,13 +105,9 @@ export class Host {
         const woken = new Promise<void>((resolve) => {
           wake = resolve;
         });
-        const stored = await look();
-        for (;;) {
-          const update = signal.aborted ? undefined : cursor.next(this.#viewOf(id) ?? stored);
-          if (!update) break;
-          yield update;
-        }
-        await woken;
+        const update = await next();
+        if (update) yield update;
+        else await woken;
       }
     } finally {
       clearInterval(timer);
@@ -148,48 +160,58 @@ export class Host {
     return summary;
   }
 
+  async #start(running: Running, inputFor: (transcript: Transcript) => TurnInput): Promise<Started> {
+    const { session: id } = running;
+    if (id && (this.#turns.has(id) || this.#starting.has(id))) throw this.#busy(id);
+
+    const started = withEnvironment(running.environment ?? process.env, () => this.#open(running, inputFor));
+    if (id)
+      this.#starting.set(
+        id,
+        Promise.allSettled([started]).then(() => this.#starting.delete(id)),
+      );
+    return started;
+  }
+
   /** Refuses a bad set-up before anything is stored. */
-  #start(running: Running, inputFor: (transcript: Transcript) => TurnInput): Promise<Started> {
-    return withEnvironment(running.environment ?? process.env, async () => {
-      const { session: id } = running;
-      if (id && this.#turns.has(id)) throw this.#busy(id);
+  async #open(running: Running, inputFor: (transcript: Transcript) => TurnInput): Promise<Started> {
+    const stored = running.session === undefined ? undefined : await Session.open(running.session);
+    let loan: Loan | undefined;
+    try {
+      const input = inputFor(stored?.transcript ?? new Transcript());
+      stored?.requireReadyFor(input.prompt);
+      const setup = running.setup ?? withoutGrants(stored?.transcript.setup);
+      if (!setup) throw new InputError("a new session needs a set-up");
 
-      const stored = id === undefined ? undefined : await Session.open(id);
-      try {
-        const input = inputFor(stored?.transcript ?? new Transcript());
-        stored?.requireReadyFor(input.prompt);
-        const setup = running.setup ?? stored?.transcript.setup;
-        if (!setup) throw new InputError("a new session needs a set-up");
+      this.#requireRoom();
+      loan = await this.#runners.borrow(setup, running.plugins, running.cwd ?? setup.directory);
+      this.#requireRoom();
+      const session = stored ?? Session.create();
+      const from = stored?.transcript.entries.length ?? 0;
+      this.#begin(session, loan, input);
+      return { session: session.id, from };
+    } catch (error) {
+      loan?.giveBack();
+      stored?.close();
+      throw error;
+    }
+  }
 
-        const { runner, giveBack } = await this.#runners.borrow(setup, running.plugins);
-        try {
-          this.#requireRoom();
-          const session = stored ?? Session.create();
-          const from = stored?.transcript.entries.length ?? 0;
-          const turn = new OpenTurn(session, this.#limits);
-          const changed = (): void => void this.#changes.emit(session.id);
-          const ended = turn
-            .run(runner, input, changed)
-            // Only a transcript that cannot be written throws. Its next reader marks the turn as interrupted.
-            .catch((error) => console.error(`Session ${session.id}: ${messageOf(error)}`))
-            .finally(() => {
-              this.#turns.delete(session.id);
-              session.close();
-              giveBack();
-              changed();
-            });
-          this.#turns.set(session.id, { turn, ended });
-          changed();
-          return { session: session.id, from };
-        } catch (error) {
-          giveBack();
-          throw error;
-        }
-      } catch (error) {
-        stored?.close();
-        throw error;
-      }
-    });
+  #begin(session: Session, { runner, giveBack }: Loan, input: TurnInput): void {
+    const turn = new OpenTurn(session, this.#limits);
+    const changed = (): void => void this.#changes.emit(session.id);
+    const ended = turn
+      .run(runner, input, changed)
+      .finally(() => {
+        this.#turns.delete(session.id);
+        giveBack();
+        changed();
+        session.close();
+      })
+      // Only a transcript that cannot be written throws. Its next reader marks the turn as interrupted.
+      .catch((error) => console.error(`Session ${session.id}: ${messageOf(error)}`));
+    this.#turns.set(session.id, { turn, ended });
+    changed();
   }
 
   #busy(id: string): ProbeError {
@@ -205,4 +227,11 @@ export class Host {
     if (this.#turns.size >= mostTurns)
       throw new ProbeError(`${mostTurns} turns are open, which is the limit. Stop one`, exitCodes.locked);
   }
+}
+
+/** What was allowed for one turn is not allowed for the next, unless its caller says so again. */
+function withoutGrants(setup: TurnSetup | undefined): TurnSetup | undefined {
+  if (!setup) return undefined;
+  const { allow, ...strategy } = setup.strategy;
+  return { ...setup, strategy };
 }

@@ -1,5 +1,6 @@
-import { type ApprovalRequest, canonicalJson, type Image, type TurnRunner } from "../../../core/index.ts";
+import { type ApprovalRequest, canonicalJson, type Image } from "../../../core/index.ts";
 import type { Session } from "../sessions/index.ts";
+import type { Loan } from "./runners.ts";
 import { Watchdog, type WatchdogLimits } from "./watchdog.ts";
 
 export interface TurnInput {
@@ -25,7 +26,7 @@ export class OpenTurn {
     return this.#reply !== undefined;
   }
 
-  async run(runner: TurnRunner, { answered, ...input }: TurnInput, onChange: () => void): Promise<void> {
+  async run(runner: Loan["runner"], { answered, ...input }: TurnInput, onChange: () => void): Promise<void> {
     let early = answered;
     const ask = async (request: ApprovalRequest): Promise<boolean | undefined> => {
       const given = early;

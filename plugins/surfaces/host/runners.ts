@@ -1,35 +1,57 @@
 import { canonicalJson, environment, sha256, TurnRunner, type TurnSetup } from "../../../core/index.ts";
+import { findApiKey } from "../../backends/codex/index.ts";
+import { namedFiles, stampsOf, withImports } from "../sources/index.ts";
+import { RunnerProcess } from "./runner-process.ts";
 
 /** Long enough that a local model stays loaded between the turns of a conversation. */
 const idleMs = 300_000;
+const mostIdle = 2;
+
+type Runner = Pick<TurnRunner, "setup" | "run" | "close"> & { failure?: unknown };
 
 interface Held {
-  opening: Promise<TurnRunner>;
+  opening: Promise<Runner>;
+  runner?: Runner;
   users: number;
   timer?: NodeJS.Timeout;
 }
 
 export interface Loan {
-  runner: TurnRunner;
+  runner: Runner;
   giveBack(): void;
 }
 
-/** Turns with the same set-up and variables share a runner, and so its backend's limits. */
+/** Turns with the same set-up, variables and files share a runner, and so its backend's limits. */
 export class Runners {
   readonly #held = new Map<string, Held>();
+  readonly #inProcesses: boolean;
 
-  async borrow(setup: TurnSetup, plugins?: string[]): Promise<Loan> {
-    const key = sha256(canonicalJson([setup, plugins, { ...environment() }]));
-    const held = this.#held.get(key) ?? { opening: TurnRunner.open(setup, plugins), users: 0 };
+  constructor(inProcesses: boolean) {
+    this.#inProcesses = inProcesses;
+  }
+
+  async borrow(setup: TurnSetup, plugins: string[] | undefined, cwd: string): Promise<Loan> {
+    const key = keyOf(setup, plugins, cwd);
+    const known = this.#held.get(key);
+    const held: Held =
+      known && !known.runner?.failure
+        ? known
+        : { opening: (this.#inProcesses ? RunnerProcess : TurnRunner).open(setup, plugins, cwd), users: 0 };
+    // The map's order is that of use.
+    this.#held.delete(key);
     this.#held.set(key, held);
     held.users += 1;
-    clearTimeout(held.timer);
+    clearTimeout(known?.timer);
 
     const giveBack = (): void => {
-      if (--held.users === 0) held.timer = setTimeout(() => this.#drop(key), idleMs).unref();
+      if (--held.users > 0 || this.#held.get(key) !== held) return;
+      held.timer = setTimeout(() => this.#drop(key), idleMs).unref();
+      const idle = [...this.#held].filter(([, { users }]) => users === 0);
+      for (const [oldest] of idle.slice(0, -mostIdle)) void this.#drop(oldest);
     };
     try {
-      return { runner: await held.opening, giveBack };
+      held.runner = await held.opening;
+      return { runner: held.runner, giveBack };
     } catch (error) {
       if (this.#held.get(key) === held) this.#held.delete(key);
       throw error;
@@ -46,4 +68,11 @@ export class Runners {
     clearTimeout(held?.timer);
     await Promise.allSettled([held?.opening.then((runner) => runner.close())]);
   }
+}
+
+/** Covers all that a runner reads only once. */
+function keyOf(setup: TurnSetup, plugins: string[] | undefined, cwd: string): string {
+  const { files } = namedFiles([setup.backend, setup.strategy, setup.persona], setup.directory);
+  const stamps = stampsOf(withImports([...(plugins ?? []), ...files]));
+  return sha256(canonicalJson([setup, plugins, cwd, { ...environment() }, [...stamps], findApiKey(cwd)]));
 }

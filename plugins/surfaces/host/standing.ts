@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
-import { excerpt, exitCodes, ProbeError } from "../../../core/index.ts";
+import { type ChainEnd, excerpt, exitCodes, ProbeError } from "../../../core/index.ts";
 import { noted } from "../../strategies/agent/index.ts";
-import { readSession, Session, sessionFile, type Transcript } from "../sessions/index.ts";
+import { readSession, Session, sessionFile, Transcript } from "../sessions/index.ts";
 import { backendName } from "../timeline/index.ts";
 import type { SessionState, Summary } from "./protocol.ts";
 
@@ -16,21 +16,42 @@ export function pendingOf({ pending, entries }: Transcript): Summary["pending"] 
   return pending && { ...pending, approval: place + 1 };
 }
 
-/** Reads a session that this process does not hold. If its writer has died, the turn is first marked. */
-export async function readStored(id: string): Promise<Transcript> {
-  const { transcript } = await readSession(id);
-  return (transcript.unfinished && (await markIfAbandoned(id))) || transcript;
+/** A session that this process does not hold. Each line of it is read once, however often it is looked at. */
+export class StoredSession {
+  readonly transcript = new Transcript();
+  readonly #id: string;
+  #end: ChainEnd | undefined;
+
+  constructor(id: string) {
+    this.#id = id;
+  }
+
+  /** If its writer has died, the turn is first marked. */
+  async catchUp(): Promise<void> {
+    await this.#readOn();
+    if (!this.transcript.unfinished) return;
+    try {
+      (await Session.open(this.#id)).close();
+    } catch (error) {
+      if (!(error instanceof ProbeError && error.exitCode === exitCodes.locked)) throw error;
+    }
+    await this.#readOn();
+  }
+
+  async #readOn(): Promise<void> {
+    // A turn may end while the file is being read.
+    for (let size = -1; size !== fileOf(this.#id).size; ) {
+      size = fileOf(this.#id).size;
+      if (size === this.#end?.bytes) return;
+      this.#end = (await readSession(this.#id, this.transcript, this.#end)).end;
+    }
+  }
 }
 
-export async function markIfAbandoned(id: string): Promise<Transcript | undefined> {
-  try {
-    const session = await Session.open(id);
-    session.close();
-    return session.transcript;
-  } catch (error) {
-    if (error instanceof ProbeError && error.exitCode === exitCodes.locked) return undefined;
-    throw error;
-  }
+export async function readStored(id: string): Promise<Transcript> {
+  const stored = new StoredSession(id);
+  await stored.catchUp();
+  return stored.transcript;
 }
 
 export function fileOf(id: string): { size: number; mtimeMs: number } {

@@ -25,14 +25,17 @@ export class Cursor {
     this.#count = from;
   }
 
+  nextEntry({ entries }: Transcript): Update | undefined {
+    const entry = entries[this.#count];
+    // A whole turn may pass between two looks, and its end must still be told.
+    if (entry?.type === "turn-end" || (entry?.type === "note" && entry.kind === "approval"))
+      this.#state = undefined;
+    return entry && { type: "entry", n: ++this.#count, entry };
+  }
+
   next({ transcript, state, draft }: View): Update | undefined {
-    const entry = transcript.entries[this.#count];
-    if (entry) {
-      // A whole turn may pass between two looks, and its end must still be told.
-      if (entry.type === "turn-end" || (entry.type === "note" && entry.kind === "approval"))
-        this.#state = undefined;
-      return { type: "entry", n: ++this.#count, entry };
-    }
+    const entry = this.nextEntry(transcript);
+    if (entry) return entry;
     if (state !== this.#state) {
       this.#state = state;
       return { type: "state", state };

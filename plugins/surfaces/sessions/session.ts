@@ -85,7 +85,7 @@ export class Session {
   }
 
   /** Runs a turn, storing each event before `onEvent` hears it. An empty prompt continues the last turn. */
-  async run(runner: TurnRunner, turn: Omit<Turn, "history">): Promise<TurnResult> {
+  async run(runner: Pick<TurnRunner, "setup" | "run">, turn: Omit<Turn, "history">): Promise<TurnResult> {
     this.requireReadyFor(turn.prompt);
     const { events, sent } = this.transcript;
     const onEvent = (event: TrialEvent): void => {
@@ -102,8 +102,11 @@ export class Session {
   }
 
   close(): void {
-    this.#writer.close();
-    this.#unlock();
+    try {
+      this.#writer.close();
+    } finally {
+      this.#unlock();
+    }
   }
 
   #append(entry: TranscriptEntry): void {

@@ -87,15 +87,21 @@ export function requireSession(id: string): void {
   throw new InputError(`there is no session ${id} in ${probeHome("sessions")}`);
 }
 
-/** Reads a session as far as it has been written, with no lock. Refuses one that was altered. */
-export async function readSession(id: string): Promise<{ transcript: Transcript; end: ChainEnd }> {
+/**
+ * Reads a session as far as it has been written, with no lock. Refuses one that was altered. Given an earlier
+ * reading, it adds to that what has been written since.
+ */
+export async function readSession(
+  id: string,
+  transcript = new Transcript(),
+  from?: ChainEnd,
+): Promise<{ transcript: Transcript; end: ChainEnd }> {
   requireSession(id);
   const path = sessionFile(id, "transcript.jsonl");
-  const transcript = new Transcript();
 
   const end = await readChain<TranscriptEntry & { n: number; hash: string }>(
     path,
-    id,
+    from ?? id,
     ({ n, hash, ...entry }) => {
       if (entry.type === "session" && entry.format > transcriptFormat) {
         const message = `${path} has format ${entry.format}, and this Probe reads up to ${transcriptFormat}. Upgrade Probe.`;

@@ -29,3 +29,26 @@ test("a change to a file that the suite names runs it again, and compares the tw
   expect(server.requests).toHaveLength(16);
   expect(project.read(".probe/runs/.gitignore")).toBe("*\n");
 });
+
+test("what a TypeScript suite imports is watched, and a file that the run writes makes no loop", async () => {
+  const server = await serve(() => "ok");
+  const { prompt: _, ...suite } = numberedSuite(1, server.backend);
+  const project = new Project({
+    "suite.ts": `import { prompt } from "./prompt";\nexport default { ...${JSON.stringify(suite)}, prompt };`,
+    "prompt.ts": 'export const prompt = "first {{ q }}";',
+    "traces/all.jsonl": "",
+  });
+  const flags = ["--watch-path", "traces", "--trace-file", "traces/all.jsonl"];
+  const { child, exit } = project.start("eval", "suite.ts", ...flags);
+  let said = "";
+  child.stderr.on("data", (text) => {
+    said += text;
+  });
+
+  await vi.waitFor(() => expect(said).toMatch(/taken for their output[\s\S]*Waiting for/), 60_000);
+  project.write("prompt.ts", 'export const prompt = "second {{ q }}";');
+  await vi.waitFor(() => expect(said.match(/Waiting for/g)).toHaveLength(3), 60_000);
+  child.kill("SIGINT");
+  await exit;
+  expect(server.requests.map(({ prompt }) => prompt.split(" ")[0])).toEqual(["first", "first", "second"]);
+});

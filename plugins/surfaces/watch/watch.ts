@@ -1,18 +1,20 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { parse, resolve } from "node:path";
+import { createRequire } from "node:module";
+import { dirname, parse, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   hideFromGit,
   InputError,
+  type LoadedSuite,
   loadSuite,
   placeRun,
   printable,
   runFiles,
   shortPath,
 } from "../../../core/index.ts";
-import { firstChanged, inputsOf, stampsOf } from "./inputs.ts";
+import { changedBetween, namedFiles, stampsOf, withImports } from "../sources/index.ts";
 
 const pollMs = 300;
 
@@ -32,6 +34,13 @@ function withoutWatchFlags(words: string[]): string[] {
   );
 }
 
+/** A run costs money, so only what the suite names is watched, and not all that lies beside it. */
+function inputsOf({ suite, source, cases }: LoadedSuite): string[] {
+  const { cases: _, ...written } = source.value as Record<string, unknown>;
+  const { files, folders } = namedFiles(written, source.directory);
+  return [...suite.plugins, ...(typeof cases === "string" ? [cases] : []), ...files, ...folders];
+}
+
 function say(text: string): void {
   process.stderr.write(printable(`\n${text}\n`));
 }
@@ -45,12 +54,15 @@ export async function watchSuite(suite: string, more: string[], makesRuns: boole
   const stop = new AbortController();
   for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => stop.abort());
   let inputs: string[] = [];
+  let changedInLastRun = new Set<string>();
   let previous: string | undefined;
 
   while (!stop.signal.aborted) {
+    // What a suite imports may name other files than it did.
+    for (const path of withImports([...given, ...inputs])) delete createRequire(import.meta.url).cache[path];
     // The run will say what is wrong with a suite that does not load.
     inputs = await loadSuite(suite, { scoringOnly: true }).then(inputsOf, () => inputs);
-    const paths = [...given, ...inputs];
+    const paths = withImports([...given, ...inputs]);
     const stamps = stampsOf(paths);
 
     const { folder } = placeRun(parse(suite).name);
@@ -61,6 +73,13 @@ export async function watchSuite(suite: string, more: string[], makesRuns: boole
     if (existsSync(folder)) hideFromGit(folder);
     if (stop.signal.aborted) return;
 
+    // A run that writes to a watched file would otherwise start the next, without end.
+    const after = stampsOf(paths);
+    const changedInRun = changedBetween(stamps, after);
+    const placeOf = (file: string): string => (stamps.has(file) ? file : dirname(file));
+    const written = new Set(changedInRun.filter((file) => changedInLastRun.has(placeOf(file))));
+    changedInLastRun = new Set(changedInRun.flatMap((file) => [file, placeOf(file)]));
+
     if (code !== null && code <= 1 && existsSync(runFiles(folder).report)) {
       if (previous) {
         say("Against the run before:");
@@ -69,11 +88,13 @@ export async function watchSuite(suite: string, more: string[], makesRuns: boole
       previous = folder;
     }
 
+    const [own] = written;
+    if (own) say(`${shortPath(own)} changed during two runs in a row, so it is taken for their output.`);
     say("Waiting for a change. Ctrl-C stops.");
-    let changed: string | undefined;
+    let changed = changedInRun.find((file) => !written.has(file));
     while (!changed && !stop.signal.aborted) {
       await sleep(pollMs);
-      changed = firstChanged(stamps, stampsOf(paths));
+      [changed] = changedBetween(after, stampsOf(paths));
     }
     if (changed) say(`${shortPath(changed)} changed.`);
     // An editor may write several files, or one in pieces.
