@@ -64,11 +64,13 @@ export async function addCase(request: CaseRequest): Promise<AddedCase> {
     const notices: string[] = [];
     if (expectedField && expect === undefined)
       notices.push(`Its ${expectedField} field is the model's own answer. Check it, or give --expect.`);
+    if (request.folder && !folderField)
+      throw new InputError('--folder needs a suite whose workspace is `folder: "{{ FIELD }}"`');
     if (folderField && (conversation.usedTools || request.folder)) {
       const folder = `${name}${copiesSuffix}/${session}`;
       const target = join(resolve(directory, String(suite.workspace?.base ?? ".")), folder);
       values[folderField] = folder;
-      if (!existsSync(target)) {
+      if (request.folder || !existsSync(target)) {
         claim(target);
         notices.push(await copyStartingFiles(conversation, request.folder, target, [file, holder]));
       }

@@ -1,8 +1,9 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { stringify } from "csv-stringify/sync";
-import yaml from "yaml";
 import { InputError, type JsonObject, readCases, textOf, writeAtomically } from "../../../core/index.ts";
+import { withItem } from "./yaml-list.ts";
 
 /** Adds a case to a file of the user's, whose other text stays as it is. */
 
@@ -46,7 +47,7 @@ function continuations(file: string, text: string, values: JsonObject, columns: 
       ];
     case ".yaml":
     case ".yml":
-      return [withItem(text, [], values)];
+      return [withItem(file, text, [], values)];
     case ".csv":
     case ".tsv": {
       const row = columns.map((column) => textOf(values[column]));
@@ -65,9 +66,13 @@ export async function appendToFile(file: string, values: JsonObject): Promise<vo
   const before = await contentsOf(file, fields);
   refuseTwice(before.ids, values, file);
 
+  const bytes = readFileSync(file);
+  const texts = continuations(file, bytes.toString(), values, Object.keys(before.last));
+  if (!isUtf8(bytes)) throw new InputError(`${file} is not in UTF-8. Save it in that first`);
+
   const trial = join(dirname(file), `.${process.pid}.${basename(file)}`);
   try {
-    for (const text of continuations(file, readFileSync(file, "utf8"), values, Object.keys(before.last))) {
+    for (const text of texts) {
       writeFileSync(trial, text);
       const after = await contentsOf(trial, fields).catch(() => before);
       const isKept = (field: string): boolean =>
@@ -90,15 +95,5 @@ export function appendToSuite(file: string, earlier: JsonObject[], values: JsonO
     values,
     file,
   );
-  replace(file, withItem(readFileSync(file, "utf8"), ["cases"], values));
-}
-
-function withItem(text: string, path: string[], values: JsonObject): string {
-  // With no types but text, `007` is written back as it was.
-  const document = yaml.parseDocument(text, { schema: "failsafe" });
-  const item = yaml.parseDocument(
-    yaml.stringify(values, { defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN" }),
-  );
-  document.addIn(path, item.contents);
-  return document.toString({ lineWidth: 0 });
+  replace(file, withItem(file, readFileSync(file, "utf8"), ["cases"], values));
 }

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
+import yaml from "yaml";
 import { evaluate, readCases, TurnRunner } from "../../../core/index.ts";
 import { Project, serve } from "../../../fixtures/project.ts";
 import { Session } from "../sessions/index.ts";
@@ -77,10 +78,34 @@ test("inline cases keep the suite's comments and spellings", async () => {
   expect(project.read("suite.yaml")).toMatch(/^# Mine\n[\s\S]*answer: 007[\s\S]*question: "Why\?"/);
 });
 
+test.each([
+  ["\n-   question:   'q'   # Why\n    answer: >-\n        two\n        lines\n\n# Next"],
+  ["[ {question: q,  answer: 007}, ]  # Few"],
+  ["\n    - {question: q,  answer: 007}  # One"],
+])("inline cases gain one, and no other character changes: %j", async (cases) => {
+  const text = suiteOn(cases).replaceAll("\n", "\r\n");
+  const { project, add } = await talked([awkward], { files: { "suite.yaml": text } });
+  await add();
+
+  const after = project.read("suite.yaml");
+  const same = [...text].findIndex((character, place) => character !== after[place]);
+  expect(after.endsWith(text.slice(same))).toBe(true);
+  expect(yaml.parse(after).cases).toMatchObject([{ question: "q" }, { question: awkward }]);
+});
+
+test("the suite's answers stay out of the workspace, though it is named through a link", async () => {
+  const { project, add, id } = await talked(["Why?"]);
+  symlinkSync(project.path("code"), project.path("link"));
+  await add({ suite: project.path("link/suite.yaml") });
+  await add({ suite: project.path("link/suite.yaml"), folder: project.path("code"), values: { id: "b" } });
+  expect(readdirSync(project.path(`code/suite.workspaces/${id}`))).toEqual(["a.txt"]);
+});
+
 test("a suite that cannot take the case is left as it was", async () => {
   const files = { "suite.yaml": suiteOn("cases.csv"), "cases.csv": "question,other\nq,a\n" };
   const { project, add } = await talked(["One", "Two"], { files });
   await expect(add()).rejects.toThrow("--turns 1");
+  await expect(add({ turns: 1, folder: project.root })).rejects.toThrow("--folder needs");
   await expect(add({ turns: 1 })).rejects.toThrow("unchanged");
   expect(project.read("cases.csv")).toBe(files["cases.csv"]);
   expect(readdirSync(project.root).sort()).toEqual(["cases.csv", "code", "home", "suite.yaml"]);

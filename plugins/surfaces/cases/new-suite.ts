@@ -1,11 +1,13 @@
 import { resolve } from "node:path";
 import yaml from "yaml";
-import { type Entry, literally, type TurnSetup } from "../../../core/index.ts";
+import { type Entry, literally, mapStrings, type TurnSetup } from "../../../core/index.ts";
 import { asWritten } from "../exec/index.ts";
+import { namedFiles } from "../sources/index.ts";
 
 /** A suite with no cases yet, whose one cell is the session's set-up. */
 export function newSuite(setup: TurnSetup, cases: string, isExact: boolean): string {
-  const { backend, persona, system, ...rest } = literally(setup);
+  const { persona, system, ...rest } = literally(setup);
+  const backend = withAbsoluteFiles(rest.backend, setup.directory);
   // A trial has a throwaway workspace, and nobody to ask.
   const { allow, approvals, ...strategy } = asWritten(rest.strategy);
   const scorer: Entry = isExact
@@ -20,7 +22,7 @@ export function newSuite(setup: TurnSetup, cases: string, isExact: boolean): str
       matrix: {
         backend: [backend],
         strategy: [{ ...strategy, turnsField: "turns" }],
-        persona: persona && [withAbsoluteFile(persona, setup.directory)],
+        persona: persona && [withAbsoluteFiles(persona, setup.directory)],
       },
       workspace: { folder: "{{ folder }}" },
       score: [scorer],
@@ -29,6 +31,11 @@ export function newSuite(setup: TurnSetup, cases: string, isExact: boolean): str
   );
 }
 
-function withAbsoluteFile(entry: Entry, directory: string): Entry {
-  return typeof entry.file === "string" ? { ...entry, file: resolve(directory, entry.file) } : entry;
+/** The suite may lie in another folder than the session did, and its paths are relative to itself. */
+function withAbsoluteFiles(entry: Entry, directory: string): Entry {
+  const { files } = namedFiles(entry, directory);
+  return mapStrings(entry, (text) => {
+    const path = resolve(directory, text);
+    return /[./]/.test(text) && files.includes(path) ? path : text;
+  });
 }

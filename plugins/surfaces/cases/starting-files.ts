@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { cpSync, lstatSync, mkdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { glob } from "tinyglobby";
@@ -26,10 +26,15 @@ export async function copyStartingFiles(
   target: string,
   answers: string[],
 ): Promise<string> {
-  const source = resolve(given ?? directory);
-  if (!lstatSync(source, { throwIfNoEntry: false })) throw new InputError(`there is no folder at ${source}`);
+  const named = resolve(given ?? directory);
+  if (!statSync(named, { throwIfNoEntry: false })?.isDirectory())
+    throw new InputError(`there is no folder at ${named}`);
+
+  // Either may be named through a link.
+  const source = realpathSync(named);
+  const hidden = answers.filter((file) => existsSync(file)).map((file) => realpathSync(file));
   const isWanted = (path: string): boolean =>
-    !answers.includes(join(source, path)) &&
+    !hidden.includes(join(source, path)) &&
     !path.split("/").some((part) => part.endsWith(copiesSuffix) || /^\.(secrets|probe|env)($|\.)/.test(part));
 
   if (given || !wrote) {

@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type ApprovalRequest, excerpt, printable, type TrialEvent, textOf } from "../../../core/index.ts";
 import { isObject, parseJson } from "../../backends/transport/index.ts";
 import { dissentOf } from "../../optimizers/modules/index.ts";
@@ -67,6 +68,8 @@ export function describe({ call, risk }: ApprovalRequest): string {
   return [`${call.name} (${risk}) needs approval:`, ...lines].join("\n");
 }
 
+const typedAheadMs = 100;
+
 /** No answer, as after Ctrl-C or Ctrl-D, leaves the call paused. */
 export async function askOnTerminal(
   request: ApprovalRequest,
@@ -76,7 +79,13 @@ export async function askOnTerminal(
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   try {
     const closed = new Promise<undefined>((resolve) => terminal.once("close", () => resolve(undefined)));
-    const asked = terminal.question("Run it? [y/N] ", { signal }).catch(() => undefined);
+    const ask = async (): Promise<string> => {
+      // What was typed before the call was shown is read and dropped, so that it answers nothing.
+      await sleep(typedAheadMs, undefined, { signal });
+      for (const name of ["e", "u"]) terminal.write(null, { ctrl: true, name });
+      return terminal.question("Run it? [y/N] ", { signal });
+    };
+    const asked = ask().catch(() => undefined);
     const answer = await Promise.race([asked, closed]);
     if (answer !== undefined) return /^y(es)?$/i.test(answer.trim());
     tell("");

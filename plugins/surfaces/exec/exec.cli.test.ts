@@ -2,6 +2,7 @@ import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { sha256 } from "../../../core/index.ts";
 import { Project, serve } from "../../../fixtures/project.ts";
+import { Terminal } from "../../../fixtures/terminal.ts";
 
 const shell = (...commands: string[]) => ({
   toolCalls: commands.map((command) => ({ name: "shell", arguments: { command } })),
@@ -109,4 +110,31 @@ test.each([
   );
   expect([code, JSON.parse(stdout).error]).toEqual([2, expect.stringContaining(message)]);
   expect([server.requests.length, existsSync(project.path("home/sessions"))]).toEqual([0, false]);
+});
+
+test("on a terminal, a yes that was typed ahead approves nothing", async () => {
+  const server = await serve(async (_, { number }) => {
+    if (number > 1) return "Left alone.";
+    terminal.enter("y");
+    await terminal.waitFor(/^y$/m);
+    return shell("echo 1 >> log");
+  });
+  const project = new Project({ "work/log": "" });
+  const terminal = new Terminal(project, ["exec", "--base-url", server.baseUrl, "--cwd", "work", "go"]);
+
+  await terminal.waitFor("Run it?");
+  terminal.enter("n");
+  expect(await terminal.exit()).toBe(0);
+  expect(project.read("work/log")).toBe("");
+  expect(terminal.screen().split("Left alone.")).toHaveLength(2);
+});
+
+test("on a terminal, an answer in the strategy's own words is shown", async () => {
+  const project = new Project({
+    "own.mjs": 'export default { strategies: { own: { run: () => ({ output: "Mine." }) } } };',
+  });
+  const words = ["--plugin", "./own.mjs", "exec", "--backend", "echo", "--strategy", "own", "go"];
+  const terminal = new Terminal(project, words);
+  expect(await terminal.exit()).toBe(0);
+  expect(terminal.screen()).toContain("Mine.");
 });

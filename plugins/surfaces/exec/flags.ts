@@ -1,4 +1,5 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import yaml from "yaml";
 import {
@@ -137,7 +138,11 @@ function serversIn(path: string): Json {
 
 /** One word names a plugin, and several are the persona's own text. */
 async function personaEntry(flag: string): Promise<Entry> {
-  if (flag.startsWith("pbit:")) return { use: "pbit", file: flag.slice("pbit:".length) };
+  if (flag.startsWith("pbit:")) {
+    // As in any flag, a path starts from this shell's folder, which need not be the session's.
+    const file = flag.slice("pbit:".length);
+    return { use: "pbit", file: statSync(file, { throwIfNoEntry: false })?.isFile() ? resolve(file) : file };
+  }
   if (/^\s*\{|^[\w-]+$/.test(flag)) return flagEntry("--persona", flag);
   return { use: "text", text: flag.replace(/^text:/, "") };
 }

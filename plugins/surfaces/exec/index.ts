@@ -96,7 +96,10 @@ function conclude(
   json: boolean | undefined,
   live: boolean,
 ): void {
-  const { pending } = transcript;
+  const { pending, events } = transcript;
+  // A strategy may answer in words of its own, which were not streamed.
+  const spoken = live && events.findLast((event) => event.type === "model-reply" && !event.span);
+  const shown = spoken && spoken.type === "model-reply" ? spoken.reply.content : undefined;
   const limit =
     result.status === "finished" ? result.marks.find((mark) => mark.endsWith("-limit")) : undefined;
   const status = pending && result.status !== "failed" ? "paused" : limit ? "limited" : result.status;
@@ -110,7 +113,7 @@ function conclude(
       pending,
       transcript: sessionFile(id, "transcript.jsonl"),
     });
-  else if (result.status === "finished" && result.output && !live)
+  else if (result.status === "finished" && result.output && result.output !== shown)
     process.stdout.write(`${printable(result.output)}\n`);
 
   const resume = `probe exec --resume ${id}`;
@@ -121,7 +124,7 @@ function conclude(
   if (limit) tell(`The agent stopped at its ${limit.replace("-", " ")}.`);
   if (pending)
     tell(`${describe(pending)}\nTo run it:    ${resume} --approve\nTo refuse it: ${resume} --reject`);
-  else if (status !== "finished" && transcript.events.length > 0) tell(`To continue: ${resume}`);
+  else if (status !== "finished" && events.length > 0) tell(`To continue: ${resume}`);
 
   if (status !== "finished")
     process.exitCode = status === "paused" ? exitCodes.locked : exitCodes.cannotVouch;
