@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { stringify } from "csv-stringify/sync";
@@ -66,13 +65,9 @@ export async function appendToFile(file: string, values: JsonObject): Promise<vo
   const before = await contentsOf(file, fields);
   refuseTwice(before.ids, values, file);
 
-  const bytes = readFileSync(file);
-  const texts = continuations(file, bytes.toString(), values, Object.keys(before.last));
-  if (!isUtf8(bytes)) throw new InputError(`${file} is not in UTF-8. Save it in that first`);
-
   const trial = join(dirname(file), `.${process.pid}.${basename(file)}`);
   try {
-    for (const text of texts) {
+    for (const text of continuations(file, readFileSync(file, "utf8"), values, Object.keys(before.last))) {
       writeFileSync(trial, text);
       const after = await contentsOf(trial, fields).catch(() => before);
       const isKept = (field: string): boolean =>

@@ -13,13 +13,30 @@ export class Attachment {
   readonly #printer = new Printer(this.timeline);
   readonly #keyboard: Keyboard;
   #client: Client | undefined;
+  #sending: Promise<void> | undefined;
 
   constructor(keyboard: Keyboard, session?: string) {
     this.#keyboard = keyboard;
     this.session = session;
   }
 
-  async send(prompt: string, setup: TurnSetup): Promise<void> {
+  get isRunning(): boolean {
+    return this.#sending !== undefined || this.timeline.state === "running";
+  }
+
+  /** Starts a turn, and follows it. */
+  async converse(prompt: string, setup: TurnSetup): Promise<void> {
+    this.#sending = this.#send(prompt, setup);
+    try {
+      await this.#sending;
+      this.timeline.apply({ type: "state", state: "running" });
+    } finally {
+      this.#sending = undefined;
+    }
+    await this.follow(setup);
+  }
+
+  async #send(prompt: string, setup: TurnSetup): Promise<void> {
     const isNew = this.session === undefined;
     // A prompt is never sent twice, so a daemon that has gone is found out first.
     const client = await this.#call((client) => client.list(1).then(() => client));
@@ -61,6 +78,7 @@ export class Attachment {
   }
 
   async cancel(): Promise<void> {
+    await Promise.allSettled([this.#sending]);
     const { session } = this;
     if (session) await this.#call((client) => client.cancel(session));
   }

@@ -34,7 +34,7 @@ export async function chat(
   const keyboard = new Keyboard();
   let attachment = new Attachment(keyboard, resumed);
   keyboard.onInterrupt = (): void => {
-    if (attachment.timeline.state === "running") attachment.cancel().catch((error) => tell(messageOf(error)));
+    if (attachment.isRunning) attachment.cancel().catch((error) => tell(messageOf(error)));
     else if (!keyboard.clearLine()) keyboard.close();
   };
 
@@ -51,8 +51,7 @@ export async function chat(
         attachment = new Attachment(keyboard);
       } else if (word) {
         try {
-          await attachment.send(word === "/continue" ? "" : message, setup);
-          await attachment.follow(setup);
+          await attachment.converse(word === "/continue" ? "" : message, setup);
         } catch (error) {
           if (!(error instanceof ProbeError && keyboard.isTerminal)) throw error;
           tell(`probe: ${error.message}`);

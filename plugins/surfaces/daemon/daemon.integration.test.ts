@@ -135,7 +135,10 @@ test("a turn has its caller's folder and today's code, and its crash is its own"
   expect((await ending("go", own)).output).toBe(`old second ${cwd}`);
   project.write("word.mjs", 'export const word = "newer";');
   expect((await ending("go", own)).output).toBe(`newer second ${cwd}`);
-  expect(await ending("crash", own)).toMatchObject({ status: "failed", message: "stray" });
+  expect(await ending("crash", own)).toMatchObject({
+    status: "failed",
+    message: "the turn's process crashed: stray",
+  });
   expect((await ending("go", own)).status).toBe("finished");
   await expect(ending("go", { setup: own.setup })).rejects.toMatchObject({ exitCode: 2 });
   await expect(ending("go", { ...own, cwd: project.path("gone") })).rejects.toThrow("did not start");

@@ -52,13 +52,20 @@ export class RunnerProcess {
     this.#ended = this.#listen();
   }
 
-  static async open(setup: TurnSetup, plugins: string[] | undefined, cwd: string): Promise<RunnerProcess> {
+  /** The signal gives up on a process that is still loading. */
+  static async open(
+    setup: TurnSetup,
+    plugins: string[] | undefined,
+    cwd: string,
+    signal: AbortSignal,
+  ): Promise<RunnerProcess> {
     const runner = new RunnerProcess(cwd);
+    const listener = addAbortListener(signal, () => runner.#fail("the host is shutting down"));
     await new Promise<void>((resolve, reject) => {
       runner.#onOpened = resolve;
       void runner.#ended.then(reject);
       runner.#order({ type: "open", setup, plugins });
-    });
+    }).finally(() => listener[Symbol.dispose]());
     return runner;
   }
 
@@ -133,6 +140,7 @@ export class RunnerProcess {
       clearTimeout(this.#patience);
       this.#patience = undefined;
     } else if (notice.type === "ended") turn?.end(notice.result);
+    else if (this.setup) this.#fail(`the turn's process crashed: ${notice.message}`);
     else this.failure ??= new ProbeError(notice.message, notice.exitCode);
   }
 

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { canonicalJson, environment, sha256, TurnRunner, type TurnSetup } from "../../../core/index.ts";
 import { findApiKey } from "../../backends/codex/index.ts";
 import { namedFiles, stampsOf, withImports } from "../sources/index.ts";
@@ -24,19 +25,22 @@ export interface Loan {
 /** Turns with the same set-up, variables and files share a runner, and so its backend's limits. */
 export class Runners {
   readonly #held = new Map<string, Held>();
+  readonly #closing = new AbortController();
   readonly #inProcesses: boolean;
 
   constructor(inProcesses: boolean) {
     this.#inProcesses = inProcesses;
+    setMaxListeners(0, this.#closing.signal);
   }
 
   async borrow(setup: TurnSetup, plugins: string[] | undefined, cwd: string): Promise<Loan> {
     const key = keyOf(setup, plugins, cwd);
     const known = this.#held.get(key);
-    const held: Held =
-      known && !known.runner?.failure
-        ? known
-        : { opening: (this.#inProcesses ? RunnerProcess : TurnRunner).open(setup, plugins, cwd), users: 0 };
+    const open = (): Promise<Runner> =>
+      this.#inProcesses
+        ? RunnerProcess.open(setup, plugins, cwd, this.#closing.signal)
+        : TurnRunner.open(setup, plugins);
+    const held: Held = known && !known.runner?.failure ? known : { opening: open(), users: 0 };
     // The map's order is that of use.
     this.#held.delete(key);
     this.#held.set(key, held);
@@ -59,6 +63,7 @@ export class Runners {
   }
 
   async close(): Promise<void> {
+    this.#closing.abort();
     await Promise.all([...this.#held.keys()].map((key) => this.#drop(key)));
   }
 
