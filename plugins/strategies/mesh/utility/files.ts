@@ -20,6 +20,8 @@ const frontMatter = z.strictObject({
     .strictObject({ intent: z.string(), params: z.record(z.string(), z.json()).default({}) })
     .optional(),
   tools: z.array(z.string()).default([]),
+  /** Parameters that the model cannot choose, for each tool that takes them. */
+  fixed: z.record(z.string(), z.json()).default({}),
   /** The answer is a tool's own result, so the model can neither guess it nor claim what was not done. */
   verbatim: z.boolean().default(false),
   tier: z.enum(tiers).optional(),

@@ -51,9 +51,14 @@ const opening = (role: string, content: string): Message[] => [
   { role: "user", content },
 ];
 
+function takenBy(tool: Capability, params: JsonObject): JsonObject {
+  const taken = paramsSchema(tool).properties as JsonObject;
+  return Object.fromEntries(Object.entries(params).filter(([name]) => name in taken));
+}
+
 async function useTools(
   mesh: Mesh,
-  { path, tools: names, verbatim, tier }: InstructionFile,
+  { path, tools: names, fixed, verbatim, tier }: InstructionFile,
   role: string,
   content: string,
   { generate, submit }: ComposerContext,
@@ -86,8 +91,10 @@ async function useTools(
     const next = z.object({ step }).safeParse(jsonIn(reply)).data?.step;
     if (next && "answer" in next && !verbatim) return next.answer;
 
-    const call = next && "tool" in next && names.includes(next.tool) ? next : undefined;
-    const outcome = call && (await submit({ intent: call.tool, params: call.params }));
+    const call = next && "tool" in next ? next : undefined;
+    const tool = tools.find(({ intent }) => intent === call?.tool);
+    const outcome =
+      tool && (await submit({ intent: tool.intent, params: { ...call?.params, ...takenBy(tool, fixed) } }));
     if (outcome?.ok && verbatim) return outcome.text;
     // The person's no is not a slip for the model to work round.
     if (outcome && !outcome.ok && outcome.text.startsWith("refused: ")) throw new Error(outcome.text);

@@ -79,6 +79,16 @@ test("a list changes only with approval, and a change can be rolled back", async
   expect(await say("/lists")).toContain("todo\n```\n#1 Buy milk\n```");
 });
 
+test("an agent keeps to its own list, whichever the model names", async () => {
+  const script = inTurn(
+    plan("manage_notes", { request: "note x" }),
+    calling("add_item", { list: "todo", text: "x" }),
+  );
+  const { say } = await meshSession(script, { allow });
+
+  expect(await say("note")).toBe("Added to notes: #1 x");
+});
+
 test("a reminder surfaces when it is due, once: with an answer, or to a surface that waits", async () => {
   vi.useFakeTimers({ toFake: ["Date"], now: new Date(2030, 0, 31, 9, 0) });
   onTestFinished(() => void vi.useRealTimers());
