@@ -2,6 +2,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Project, repository, serve } from "../../fixtures/project.ts";
+import { evaluate } from "../index.ts";
 
 const suiteOf = (body: string) =>
   `import { defineSuite } from "probe-harness";\nexport default defineSuite({ ${body} });\n`;
@@ -62,8 +63,8 @@ test.each([
   ["type A = 1;\n\nthrow new Error('no data');", /suite.ts:3: the suite cannot be loaded: no data/],
   ["export const suite = {};", /suite.ts: it exports no suite/],
 ])("a fault in it is refused with its place: %#", async (suite, message) => {
-  const refusal = await new Project({ "suite.ts": suite }).probe("eval", "suite.ts");
-  expect(refusal).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+  const refusal = await evaluate(new Project({ "suite.ts": suite }).path("suite.ts")).catch((error) => error);
+  expect(refusal).toMatchObject({ exitCode: 2, message: expect.stringMatching(message) });
 });
 
 test("tsc takes what is right, and refuses a wrong key or value", async () => {

@@ -4,7 +4,7 @@ import type { SourceCase } from "../schema.ts";
 import { faultAt } from "./fault.ts";
 import { foldName, respell, spellingsOf } from "./names.ts";
 
-const limits = { cases: 1_000_000, idLength: 1000 };
+export const caseLimits = { cases: 1_000_000, idLength: 1000 };
 
 /** Gives each case its id, and its fields the suite's spelling. */
 export async function* identifyCases(
@@ -31,15 +31,15 @@ export async function* identifyCases(
     const text = typeof given === "string" ? given : canonicalJson(given);
     const id = text.trim() === "" ? derivedId(values) : text;
 
-    if (id.length > limits.idLength) {
-      throw faultAt(file, line, `the id is longer than ${limits.idLength} characters. Shorten it.`);
+    if (id.length > caseLimits.idLength) {
+      throw faultAt(file, line, `the id is longer than ${caseLimits.idLength} characters. Shorten it.`);
     }
     if (lines.has(id)) {
       const clash = `the id ${JSON.stringify(id)} is already used on line ${lines.get(id)}`;
       throw faultAt(file, line, `${clash}. Give each case its own id, or rename the field.`);
     }
-    if (lines.size === limits.cases) {
-      throw faultAt(file, line, `more than ${limits.cases.toLocaleString("en")} cases. Split the file.`);
+    if (lines.size === caseLimits.cases) {
+      throw faultAt(file, line, `more than ${caseLimits.cases.toLocaleString("en")} cases. Split the file.`);
     }
 
     lines.set(id, line);

@@ -8,6 +8,8 @@ const longestCell = 40;
 const mostRows = 10;
 
 function numberIn(cell: string): number {
+  const plain = Number(cell);
+  if (Number.isFinite(plain)) return plain;
   return Number((cell.length <= longestCell ? figure.exec(cell)?.[1] : undefined)?.replaceAll(",", ""));
 }
 

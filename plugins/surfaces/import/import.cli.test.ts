@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { resume } from "../../../core/index.ts";
 import { Project, repository, serve } from "../../../fixtures/project.ts";
+import { importResults } from "./results/import.ts";
 
 test("an imported suite runs, and a resume reaches a judge that only a later case names", async () => {
   let isUp = false;
@@ -30,11 +32,11 @@ test("imported results can be verified, compared, retained and graded again, but
   const first = await project.probe("import", log("inspect-small.eval"), "--score", "match", "--out", "a");
   expect(first.code).toBe(3);
   expect(first.stderr).not.toContain("--resume");
-  await project.probe("import", log("inspect-large.json"), "--score", "match", "--out", "b");
+  await importResults([log("inspect-large.json")], { score: ["match"] }, project.path("b"));
 
   const compared = JSON.parse((await project.probe("compare", "a", "b", "--json")).stdout);
   expect(compared.comparisons).toMatchObject([{ cases: 3, difference: expect.closeTo(1 / 3) }]);
-  expect((await project.probe("eval", "--resume", "a")).stderr).toContain("was imported from Inspect");
+  await expect(resume(project.path("a"))).rejects.toThrow("was imported from Inspect");
 
   const again = JSON.parse((await project.probe("rescore", "a", "--suite", "scoring.yaml", "--json")).stdout);
   expect(again.cells).toMatchObject([{ passed: 4, failed: 2, errors: 2 }]);
