@@ -17,7 +17,6 @@ export default definePlugin({
     mesh: defineStrategy({
       options: meshOptions,
       reads: ({ turnsField }) => (turnsField ? [turnsField] : []),
-      files: ({ utility }) => utility.folders,
       async check({ utility }, { directory }) {
         for (const folder of utility.folders)
           (await import("./utility/files.ts")).filesIn(resolve(directory, folder));
