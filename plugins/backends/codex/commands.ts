@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { BackendError, exitCodes, ProbeError, printable, printJson } from "../../../core/index.ts";
 import { accountsPath, addAccount, nameOf, removeAccounts, type Tokens } from "./accounts.ts";
 import { signInRemedy } from "./api-key.ts";
@@ -38,20 +37,9 @@ async function obtainTokens({ method, openBrowser, callbackPort }: LoginFlags): 
 
   return browserLogin(callbackPort, (url) => {
     print("Sign in at this address, in a browser on this machine:", url);
-    if (openBrowser) open(url);
+    // A failure is harmless: the address is on the screen.
+    if (openBrowser) import("open").then(({ default: open }) => open(url)).catch(() => {});
   });
-}
-
-/** With no shell, which would split the address at `&`. A failure is harmless: the address is on the screen. */
-function open(url: string): void {
-  const openers: Record<string, string[]> = {
-    darwin: ["open"],
-    win32: ["rundll32", "url.dll,FileProtocolHandler"],
-  };
-  const [program = "xdg-open", ...words] = openers[process.platform] ?? [];
-  spawn(program, [...words, url], { stdio: "ignore", detached: true })
-    .on("error", () => {})
-    .unref();
 }
 
 export async function status({ json }: { json?: boolean }): Promise<void> {
