@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { evidenceSentence, type RunComparison } from "../../../../../core/index.ts";
 import { RunBody, Select, SkipTo, Table, Tag, Text } from "../../../html/client/index.ts";
 import type { RunName, ServedPair } from "../../results/data.ts";
@@ -138,8 +138,6 @@ function useChecked<Data extends { checked: boolean }>(path: string | undefined)
 export default function ComparePage(): VNode {
   const choice: Choice = Object.fromEntries(useAddress().searchParams);
   const { a, b, aCell, bCell } = choice;
-  const names = useApi<RunName[]>("/api/run-names");
-  const runs = names.data ?? [];
   const isPair = Boolean(aCell && bCell);
 
   const pair = useChecked<ServedPair>(
@@ -148,6 +146,11 @@ export default function ComparePage(): VNode {
   const matched = useChecked<RunComparison & { checked: boolean }>(
     a && b && !isPair ? `/api/compare${queryOf({ a, b })}` : undefined,
   );
+  // Listing the runs has the server check their records, which would hold up the first look at a large pair.
+  const hasLooked = useRef(false);
+  hasLooked.current ||= !(a && b && isPair) || Boolean(pair.data ?? pair.error);
+  const names = useApi<RunName[]>(hasLooked.current ? "/api/run-names" : undefined);
+  const runs = names.data ?? [];
   const error = names.error ?? pair.error ?? matched.error;
 
   useLayoutEffect(() => {
