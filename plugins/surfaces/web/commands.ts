@@ -39,7 +39,7 @@ function folderAt(path: string): string {
 }
 
 async function serve(app: WebApp, flags: ServerFlags, home: string, opens: boolean): Promise<void> {
-  app.hono.get("/", (context) => context.redirect(home));
+  app.pages(["/"]);
   const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
 
   try {

@@ -32,7 +32,10 @@ test("markup from a model or a tool stays text, and makes no request", async () 
     `| a |\n|---|\n| <b>cell</b> |`,
     `\`\`\`html\n${markup}\n\`\`\``,
     `\`\`\`mermaid\nflowchart LR\n  A["<img src='${elsewhere.baseUrl}/c'>"] --> B\n\`\`\``,
-    "```mermaid\nnonsense\n```",
+    "```mermaid\nsequenceDiagram\n  A->>B: <b>ask</b>\n  Note over A,B: a<br/>b\n```",
+    "```mermaid\nclassDiagram\n  Run <|-- Trial\n  Run : +List~int~ cells\n```",
+    "```mermaid\nstateDiagram-v2\n  [*] --> Idle\n  Idle --> Busy: go\n```",
+    "```mermaid\nsequenceDiagram\n  A->>\n```",
     "```ts\nconst unclosed = 1;",
   ].join("\n\n");
   const script = (body, request) => (request.number === 1 ? obedient(body, request) : answer);
@@ -44,7 +47,11 @@ test("markup from a model or a tool stays text, and makes no request", async () 
   await page.getByText(`1\t${markup}\\u{202e}`).waitFor();
   await page.locator(".hljs-keyword", { hasText: "const" }).waitFor();
   await page.getByText("This diagram cannot be drawn").waitFor();
-  await button(page, "Diagram").waitFor();
+  const drawn = (images) =>
+    Promise.all(images.map((image) => image.decode().then(() => image.naturalWidth > 0)));
+  await button(page, "Diagram").nth(3).waitFor();
+  await button(page, "Diagram").first().scrollIntoViewIfNeeded();
+  expect(await page.getByAltText("Diagram").evaluateAll(drawn)).toEqual([true, true, true, true]);
 
   const shown = page.locator(".chat-markdown").first();
   for (const text of [`Bold and <answer>4</answer> ${markup}`, "[run](javascript:alert(1))", "<b>cell</b>"])
@@ -57,7 +64,7 @@ test("markup from a model or a tool stays text, and makes no request", async () 
   ]);
   expect(await page.locator("main :is(script, answer, img:not([src^='data:']))").count()).toBe(0);
 
-  await button(page, "Diagram").press("Enter");
+  await button(page, "Diagram").first().press("Enter");
   const width = () => page.locator("dialog img").evaluate((image) => image.naturalWidth && image.clientWidth);
   await expect.poll(width).toBeGreaterThan(0);
   const fitted = await width();
@@ -149,8 +156,8 @@ test("the command: with no backend the page asks for one, whose key the browser 
   const project = codeBase();
   for (const name of Object.keys(project.env)) if (name.endsWith("_API_KEY")) delete project.env[name];
   const model = await serve(obedient);
-  const { address } = await startWeb(project, "web", "work");
-  const { page, faults } = await openUrl(browser, address);
+  const { origin, token } = await startWeb(project, "web", "work");
+  const { page, faults } = await openUrl(browser, `${origin}/?token=${token}`);
 
   await button(page, "Enter a provider").click();
   await page.getByLabel("Service").selectOption("openai-compatible");
@@ -189,7 +196,9 @@ test("the command: with no backend the page asks for one, whose key the browser 
 
   const [{ headers, body }] = model.requests;
   expect([headers.authorization, body.messages[1].content.length]).toEqual(["Bearer made-up-key-5", 4]);
-  expect(await page.evaluate(() => localStorage.length + sessionStorage.length)).toBe(0);
+  expect(await page.evaluate(() => JSON.stringify([localStorage, sessionStorage]))).not.toContain(
+    "made-up-key",
+  );
   expect(faults).toEqual([]);
 });
 

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
+import { token } from "./token.ts";
 
 export class ApiError extends Error {
   /** 0 if the server did not answer. */
@@ -10,21 +11,28 @@ export class ApiError extends Error {
   }
 }
 
-/** GETs JSON, or POSTs `body`. Throws an `ApiError` with the server's own message. */
-export async function api<Data>(path: string, body?: unknown, init?: RequestInit): Promise<Data> {
-  const post = body !== undefined && {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(body),
-  };
-  const response = await fetch(path, { ...post, ...init }).catch(() => {
+/** GETs, or POSTs `body` as JSON. Throws an `ApiError` with the server's own message. */
+export async function request(path: string, body?: unknown, init?: RequestInit): Promise<Response> {
+  const response = await fetch(path, {
+    // Not as Authorization, where a token of an earlier start would displace the password.
+    headers: { "Probe-Token": token(), "Content-Type": "application/json" },
+    ...(body !== undefined && { method: "POST", body: JSON.stringify(body) }),
+    ...init,
+  }).catch(() => {
     throw new ApiError(0, "Probe's server does not answer. Is it still running?");
   });
-  if (response.ok) return response.json();
+  if (response.ok) return response;
 
   const failure = await response.json().catch(() => ({}));
   throw new ApiError(response.status, failure.error ?? response.statusText);
 }
+
+export async function api<Data>(path: string, body?: unknown, init?: RequestInit): Promise<Data> {
+  return (await request(path, body, init)).json();
+}
+
+/** An `EventSource` can send no header. */
+export const eventsOf = (path: string): EventSource => new EventSource(`${path}?token=${token()}`);
 
 export interface Loaded<Data> {
   data?: Data;

@@ -2,7 +2,8 @@ import { type JSX, render } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { NavLink } from "../server/assets.ts";
 import { type Page, type PageEntry, pages } from "./pages.ts";
-import { followLinks, match, useAddress } from "./router.ts";
+import { followLinks, match, navigate, useAddress } from "./router.ts";
+import { keepToken } from "./token.ts";
 
 function pageAt(path: string): { entry: PageEntry; params: Record<string, string> } | undefined {
   for (const entry of pages) {
@@ -44,12 +45,15 @@ function App({ links }: { links: NavLink[] }): JSX.Element {
           </a>
         ))}
       </nav>
-      {!entry && <main>To see this, first open the address that Probe printed at start.</main>}
       {Shown && <Shown {...params} />}
     </>
   );
 }
 
 const root = document.getElementById("page") ?? document.body;
+const links: NavLink[] = JSON.parse(decodeURIComponent(root.dataset.links ?? "[]"));
+
+keepToken();
+if (location.pathname === "/" && links[0]) navigate(links[0].path, { replace: true });
 followLinks((path) => pageAt(path) !== undefined);
-render(<App links={JSON.parse(decodeURIComponent(root.dataset.links ?? "[]"))} />, root);
+render(<App links={links} />, root);

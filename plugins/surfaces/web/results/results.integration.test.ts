@@ -1,9 +1,13 @@
-import { afterAll, expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { launchBrowser, openUrl } from "../../../../fixtures/browser.ts";
 import { numberedSuite, Project, serve } from "../../../../fixtures/project.ts";
 import { projectWithRuns, resultsApp } from "../../../../fixtures/results.ts";
-import { addressOf, call, startWeb } from "../../../../fixtures/web.ts";
+import { addressOf, call, startWeb, webApp } from "../../../../fixtures/web.ts";
 import { loadPersona, Resident } from "../../../personas/pbit/index.ts";
+import { listen } from "../server/listen.ts";
+import { mountResults, Shelf } from "./index.ts";
 
 const browser = await launchBrowser();
 afterAll(() => browser.close());
@@ -30,7 +34,6 @@ test("probe view opens on a run under way in another process, follows it, and se
   const { page, faults } = await openUrl(browser, address);
   await region(page, "Progress").getByText("3 of 4 trials").waitFor();
   expect(page.url()).toBe(`${origin}/runs/run`);
-  expect(await page.evaluate("document.cookie")).toBe("");
 
   release("no");
   await page.getByText("passed 3 of 4 graded trials").waitFor();
@@ -61,6 +64,32 @@ test("without the token a page shows no data, and no name leads out of the asset
   await expect(page.addScriptTag({ content: "document.title = 1" })).rejects.toThrow(
     /Content Security Policy/,
   );
+});
+
+test("the token outlasts a reload, and reaches no other port that the browser visits", async () => {
+  const heard = [];
+  const other = createServer(({ url, headers }, response) => response.end(`${heard.push(url, headers)}`));
+  await once(other.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => other.close().closeAllConnections());
+
+  const app = resultsApp(projectWithRuns({ run: { name: "private", cells: { a: "P" } } }));
+  const { page } = await openUrl(browser, await addressOf(app, "/runs"));
+  await link(page, "private").waitFor();
+  await page.reload();
+  await link(page, "private").waitFor();
+
+  await page.evaluate((port) => location.assign(`http://127.0.0.1:${port}/`), other.address().port);
+  await eventually(() => heard.length).toBeGreaterThan(0);
+  expect(JSON.stringify(heard)).not.toContain(app.access.token);
+});
+
+test("the password alone serves a browser", async () => {
+  const app = webApp({}, { AUTH_ENABLED: "1", AUTH_USERNAME: "admin", AUTH_PASSWORD: "made-up" });
+  mountResults(app, new Shelf(projectWithRuns({ run: { name: "private", cells: { a: "P" } } }).root));
+  const httpCredentials = { username: "admin", password: "made-up" };
+
+  const { page } = await openUrl(browser, `${await listen(app, 0)}/runs`, { httpCredentials });
+  await expect(link(page, "private").innerText()).resolves.toBe("private");
 });
 
 test("markup stays text from the list to a transcript, which is clipped until it is asked for whole", async () => {

@@ -1,7 +1,6 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
-import type { Context, MiddlewareHandler } from "hono";
-import { getCookie, setCookie } from "hono/cookie";
+import type { MiddlewareHandler } from "hono";
 import { auth as basicCredentials } from "hono/utils/basic-auth";
 import { type Access, isLoopback } from "./access.ts";
 import { HttpError } from "./errors.ts";
@@ -47,7 +46,7 @@ export function knownHost({ host, proxies }: Access): MiddlewareHandler {
   };
 }
 
-/** Another port of this machine is the same site to a cookie, so SameSite alone does not keep its pages out. */
+/** A browser that has been given the password sends it with any page's requests. */
 export function knownOrigin({ proxies, origins }: Access): MiddlewareHandler {
   return (context, next) => {
     const origin = context.req.header("Origin");
@@ -64,30 +63,25 @@ function matches(given: string | undefined, secret: string): boolean {
   return timingSafeEqual(hash("sha256", given ?? "", "buffer"), hash("sha256", secret, "buffer"));
 }
 
-/** Cookies ignore ports, so two servers on one machine would otherwise sign each other out. */
-const cookieName = (context: Context): string => `probe-${new URL(context.req.url).port}`;
-
-/** Trades the token in the printed address for a cookie, and takes it out of the address bar. */
-export function tradeToken({ token, tickets }: Access): MiddlewareHandler {
+/** A page keeps the token that its address brings. So a ticket there becomes the token, and a wrong one is dropped. */
+export function tradeTicket({ token, tickets }: Access): MiddlewareHandler {
   return async (context, next) => {
-    const given = context.req.method === "GET" ? context.req.query("token") : undefined;
-    const secret = [token, ...tickets].find((each) => matches(given, each));
-    if (!secret) return next();
-    tickets.delete(secret);
-
-    const secure = context.req.header("X-Forwarded-Proto") === "https";
-    setCookie(context, cookieName(context), token, { httpOnly: true, sameSite: "Strict", secure });
+    const given = context.req.query("token");
+    if (given === undefined || matches(given, token)) return next();
 
     const url = new URL(context.req.url);
-    url.searchParams.delete("token");
-    return context.redirect(url.pathname.replace(/^\/+/, "/") + url.search, 303);
+    if (tickets.delete(given)) url.searchParams.set("token", token);
+    else url.searchParams.delete("token");
+    return context.redirect(url.pathname + url.search, 303);
   };
 }
 
+/** It takes no cookie, since a browser would send that to every other port of this machine too. */
 export function signedIn({ token, basic }: Access): MiddlewareHandler {
   return (context, next) => {
     const bearer = /^Bearer (.+)$/i.exec(context.req.header("Authorization") ?? "")?.[1];
-    if (matches(bearer ?? getCookie(context, cookieName(context)), token)) return next();
+    const shown = bearer ?? context.req.header("Probe-Token") ?? context.req.query("token");
+    if (matches(shown, token)) return next();
     if (!basic)
       throw new HttpError(401, "this needs the token: open the address that Probe printed at start");
 

@@ -42,7 +42,7 @@ test("every route that /openapi.yaml lists needs the token, and a wrong one will
   const { paths } = yaml.parse(await (await call(app, "/openapi.yaml")).text());
   expect(Object.keys(paths)).toEqual(expect.arrayContaining(["/api/runs", "/api/strands/{strand}/events"]));
 
-  const wrong = [{}, { Authorization: "Bearer wrong" }, { Cookie: "probe-=" }, basic("admin:password")];
+  const wrong = [{}, { Authorization: "Bearer wrong" }, { "Probe-Token": "" }, basic("admin:password")];
   for (const [path, methods] of Object.entries(paths)) {
     for (const headers of wrong) {
       const response = await bare(`${path}?token=wrong`, headers, Object.keys(methods)[0].toUpperCase());
@@ -54,34 +54,23 @@ test("every route that /openapi.yaml lists needs the token, and a wrong one will
   }
 });
 
-test("the token in an address becomes a cookie of that port, and leaves the address", async () => {
-  const { app, bare } = echoing();
-  const traded = await bare(`http://localhost:81/page?find=x&token=${app.access.token}`);
-  const Cookie = `probe-81=${app.access.token}`;
-
-  expect(traded.headers.get("Location")).toBe("/page?find=x");
-  expect(traded.headers.get("Set-Cookie")).toBe(`${Cookie}; Path=/; HttpOnly; SameSite=Strict`);
-  expect((await bare("http://localhost:81/page", { Cookie })).status).toBe(200);
-  expect((await bare("http://localhost:82/page", { Cookie })).status).toBe(401);
-
-  const doubled = await bare(`http://localhost//other.test/?token=${app.access.token}`);
-  expect(doubled.headers.get("Location")).toBe("/other.test/");
-});
-
-test("a ticket signs in once", async () => {
+test("a ticket becomes the token once, and a wrong token never reaches the page", async () => {
   const { app, bare } = echoing();
   app.access.tickets.add("ticket");
-  expect([(await bare("/page?token=ticket")).status, (await bare("/page?token=ticket")).status]).toEqual([
-    303, 401,
+  const leadsTo = async () => (await bare("/page?find=x&token=ticket")).headers.get("Location");
+
+  expect([await leadsTo(), await leadsTo()]).toEqual([
+    `/page?find=x&token=${app.access.token}`,
+    "/page?find=x",
   ]);
 });
 
 test("Basic auth takes only the user's own name and password, and asks a browser for them", async () => {
   const { bare } = echoing({}, password);
-  expect((await bare("/page", basic("admin:pass:wörd"))).status).toBe(200);
+  expect((await bare("/openapi.yaml", basic("admin:pass:wörd"))).status).toBe(200);
 
   for (const headers of [{ Accept: "text/html" }, basic("admin:pass"), basic("other:pass:wörd")]) {
-    const refused = await bare("/page", headers);
+    const refused = await bare("/openapi.yaml", headers);
     expect([refused.status, refused.headers.get("WWW-Authenticate")]).toEqual([
       401,
       expect.stringMatching(/^Basic/),
@@ -109,7 +98,7 @@ test("it binds loopback, checks the Host that is sent, and says when a port is t
 
   expect(url.hostname).toBe("127.0.0.1");
   expect(await Promise.all([url.host, "probe.test", "other.test", "127.0.0.1.test"].map(statusAs))).toEqual([
-    303, 303, 403, 403,
+    200, 200, 403, 403,
   ]);
   await expect(listen(webApp(), Number(url.port))).rejects.toThrow("it is taken");
 });
@@ -133,7 +122,7 @@ test("only its own pages and the named origins may call it, and only the named g
 
 test("pages and errors carry a strict content security policy", async () => {
   const { app, bare } = echoing();
-  for (const { headers } of [await call(app, "/page"), await call(app, "/nowhere"), await bare("/page")]) {
+  for (const { headers } of [await call(app, "/page"), await call(app, "/nowhere"), await bare("/events")]) {
     expect(headers.get("Content-Security-Policy")).toMatch(/^default-src 'none'.*frame-ancestors 'none'/);
     expect(headers.get("Content-Security-Policy")).not.toMatch(/unsafe|\*|http/);
     expect(headers.get("X-Content-Type-Options")).toBe("nosniff");

@@ -1,15 +1,17 @@
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { except } from "hono/combine";
 import { cors } from "hono/cors";
+import { matchedRoutes } from "hono/route";
 import type { Access } from "./access.ts";
 import { type NavLink, serveAsset, shell } from "./assets.ts";
 import { answerError, HttpError } from "./errors.ts";
-import { headers, knownHost, knownOrigin, signedIn, tradeToken } from "./guards.ts";
+import { headers, knownHost, knownOrigin, signedIn, tradeTicket } from "./guards.ts";
 import { openApiOf } from "./openapi.ts";
 import { type Input, inputOf, type RouteSpec } from "./route.ts";
 import { type EventStream, Streams } from "./streams.ts";
 
-/** The server's routes, behind its guards. Whatever is added to it, by any means, needs the token. */
+/** The server's routes, behind its guards. Whatever is added to it needs the token, except the empty `pages`. */
 export class WebApp {
   readonly hono = new Hono();
   readonly access: Access;
@@ -17,23 +19,19 @@ export class WebApp {
   readonly #links: NavLink[] = [];
   readonly #streams = new Streams();
   readonly #closers: (() => unknown)[] = [];
+  readonly #page = (context: Context): Response => context.html(shell(this.#links));
 
   constructor(access: Access) {
     this.access = access;
+    const isPage = (context: Context): boolean =>
+      matchedRoutes(context).some(({ handler }) => handler === this.#page);
 
     this.hono
-      .onError((error, context) => {
-        // A link from another site brings no cookie, though the page's own requests will. Else it says what to do.
-        const isPage =
-          error instanceof HttpError &&
-          error.status === 401 &&
-          context.req.header("Accept")?.includes("text/html");
-        return isPage ? context.html(shell(this.#links), 401) : answerError(error, context);
-      })
+      .onError(answerError)
       .notFound((context) => answerError(new HttpError(404, "there is no such route"), context))
       .use(headers, knownHost(access))
       .get("/assets/:name", serveAsset)
-      .use(knownOrigin(access), cors({ origin: access.origins }), tradeToken(access), signedIn(access));
+      .use(knownOrigin(access), cors({ origin: access.origins }), except(isPage, signedIn(access)));
 
     this.route(
       { method: "get", path: "/openapi.yaml", summary: "This description", response: "application/yaml" },
@@ -61,7 +59,7 @@ export class WebApp {
   /** Addresses that the client draws. With a label, the first is linked from the top of every page. */
   pages(paths: [string, ...string[]], label?: string): void {
     if (label) this.#links.push({ label, path: paths[0] });
-    this.hono.on("GET", paths, (context) => context.html(shell(this.#links)));
+    this.hono.on("GET", paths, tradeTicket(this.access), this.#page);
   }
 
   /** A route's answer as server-sent events. */

@@ -5,8 +5,8 @@ import type { Row, Timeline } from "../../../timeline/index.ts";
 import { BoardView } from "./board.tsx";
 import { Copy } from "./copy.tsx";
 import { Markdown } from "./markdown.tsx";
+import { SentImage } from "./sent-image.tsx";
 import { Approval, ToolCard } from "./tool-card.tsx";
-import { Zoomable } from "./zoom.tsx";
 
 const rowsAtOnce = 200;
 /** Notes that a strategy keeps for the optimizer, or for itself. */
@@ -28,10 +28,10 @@ function rowView(row: Row, sessionId: string): JSX.Element {
         <article class="chat-user" aria-label="You">
           <div>
             {row.images?.map((_, index) => (
-              <Zoomable
+              <SentImage
                 key={index}
                 label={`Image ${index + 1}`}
-                address={`/api/session/${sessionId}/image/${row.key}/${index}`}
+                path={`/api/session/${sessionId}/image/${row.key}/${index}`}
               />
             ))}
             <p>

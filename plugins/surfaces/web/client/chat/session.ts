@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { Timeline } from "../../../timeline/index.ts";
-import { api } from "../api.ts";
+import { api, eventsOf } from "../api.ts";
 
 /** A session as it unfolds. After a lost connection, the browser asks for what it missed. */
 export function useSession(id: string | undefined): { timeline: Timeline; problem?: string } {
@@ -20,7 +20,7 @@ export function useSession(id: string | undefined): { timeline: Timeline; proble
       frame = requestAnimationFrame(() => redraw({}));
     };
 
-    const source = new EventSource(`/api/session/${encodeURIComponent(id)}/events`);
+    const source = eventsOf(`/api/session/${encodeURIComponent(id)}/events`);
     source.addEventListener("update", ({ data }) => {
       session.timeline.apply(JSON.parse(data));
       changed();

@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { countText } from "../../../../../core/index.ts";
 import { Section, Table, Tag, Text } from "../../../html/client/index.ts";
 import type { Monitor } from "../../results/data.ts";
+import { eventsOf } from "../api.ts";
 import { Crumbs, Fault, Loading, pathTo, Sheet, useVisible } from "./parts.tsx";
 
 type Life = NonNullable<Monitor["life"]>;
@@ -15,7 +16,7 @@ function useMonitor(name: string): { monitor?: Monitor; lost?: boolean } {
   useEffect(() => {
     if (!visible) return undefined;
 
-    const events = new EventSource(`/api${pathTo("strands", name)}/events`);
+    const events = eventsOf(`/api${pathTo("strands", name)}/events`);
     events.addEventListener("monitor", ({ data }) => setState({ monitor: JSON.parse(data) }));
     events.addEventListener("error", () => setState((earlier) => ({ ...earlier, lost: true })));
     return () => events.close();
