@@ -21,9 +21,14 @@ interface OpenTool extends ToolDescription {
 
 const schemas = new WeakMap<ToolDefinition, JsonObject>();
 
+/** llama.cpp spells a length out in its grammar, and past 2,000 gives up and holds a call to no schema at all. */
+function dropLongLimit({ jsonSchema }: { jsonSchema: { maxLength?: number } }): void {
+  if ((jsonSchema.maxLength ?? 0) > 1000) delete jsonSchema.maxLength;
+}
+
 function parametersOf(tool: ToolDefinition): JsonObject {
   const { $schema, ...schema } =
-    schemas.get(tool) ?? (z.toJSONSchema(tool.input, { io: "input" }) as JsonObject);
+    schemas.get(tool) ?? (z.toJSONSchema(tool.input, { io: "input", override: dropLongLimit }) as JsonObject);
   schemas.set(tool, schema);
   return schema;
 }
