@@ -19,7 +19,7 @@ export interface Workflow {
 const capacity = 100;
 const longestRequest = 2000;
 
-/** Words that point outside the request, or to a time. */
+/** Words that may point to an earlier request. */
 const pointing =
   /\b(it|its|that|this|them|they|those|these|there|same|again|too|instead|also|last|previous|other)\b/i;
 
@@ -62,8 +62,9 @@ function standsAlone(mesh: Mesh, request: string): boolean {
 }
 
 function workflowOf(request: string, plan: Plan): Workflow | undefined {
-  const literals = literalsOf(plan);
-  if (!literals.every((text) => request.includes(text))) return undefined;
+  const spaced = (text: string): string => ` ${text.replace(/["'`,;:!?\s]|\.(?=\s|$)/g, " ")} `;
+  const isGiven = (text: string): boolean => request.includes(text) && spaced(request).includes(spaced(text));
+  if (!literalsOf(plan).every(isGiven)) return undefined;
 
   const { pattern, values } = slotsOf(request);
   const slotted = mapParams(plan, (value) =>

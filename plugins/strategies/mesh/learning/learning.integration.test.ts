@@ -26,6 +26,12 @@ test("a cached workflow takes its parameters from the new request, and outlives 
 
 test.each([
   ["a parameter that the request does not hold", "Put the date in b.txt", "Put the date in b.txt", "1 May"],
+  [
+    "a parameter that is part of a word",
+    "Put the day in 2.txt or b.txt",
+    "Put the day in 2.txt or b.txt",
+    "2",
+  ],
   ["another word", "Write hello to b.txt", "Write goodbye to b.txt", "hello"],
   ["another case", "Write hello to b.txt", "Write HELLO to b.txt", "hello"],
   ["other spaces", "Write a b to b.txt", "Write a  b to b.txt", "a b"],

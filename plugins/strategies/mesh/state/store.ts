@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import {
+  codeOf,
   type Database,
   exitCodes,
   openDatabase,
@@ -58,9 +59,8 @@ export class Store {
     this.now = now;
     this.#database = openDatabase(path);
     try {
-      this.#database.exec(
-        "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL",
-      );
+      this.#database.exec("PRAGMA busy_timeout = 10000; PRAGMA synchronous = NORMAL");
+      this.#useWriteAheadLog();
       const version = (): number =>
         this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
       if (version() === 0) this.transaction(() => version() === 0 && this.#database.exec(schema));
@@ -131,6 +131,15 @@ export class Store {
 
   close(): void {
     this.#database.close();
+  }
+
+  /** SQLite does not wait to change the mode. The file keeps it, so one of the processes that race is enough. */
+  #useWriteAheadLog(): void {
+    try {
+      this.#database.exec("PRAGMA journal_mode = WAL");
+    } catch (error) {
+      if (codeOf(error) !== "SQLITE_BUSY") throw error;
+    }
   }
 
   #prepared(sql: string): ReturnType<Database["prepare"]> {
