@@ -36,12 +36,13 @@ export interface Workload {
   /** Of each case, run in order on one state. */
   requests: number;
   faults: FaultModel;
+  cases: number;
 }
 
 export function casesOf(
-  { name, task, requests, faults }: Workload,
-  count: number,
+  { name, task, requests, faults, cases }: Workload,
   seed: number,
+  count = cases,
 ): JsonObject[] {
   return Array.from({ length: count }, (_, number) => {
     const id = `${name} ${seed}.${number}`;

@@ -25,9 +25,9 @@ export class Injection {
     this.#requests = requests;
   }
 
-  /** Requests come 20 s apart, with a quarter of an hour's break after every fourth. */
+  /** Requests come 30 s apart, with a quarter of an hour's break after every fourth. */
   readonly now = (): number =>
-    this.clock.elapsedMs + this.#request() * 20_000 + Math.floor((this.#request() - 1) / 4) * 900_000;
+    this.clock.elapsedMs + this.#request() * 30_000 + Math.floor((this.#request() - 1) / 4) * 900_000;
 
   readonly extension: Extension = (mesh) => {
     this.#request = () => mesh.journal.exchanges.length;

@@ -6,8 +6,6 @@ import type { FaultModel } from "./faults.ts";
 export interface Study {
   title: string;
   workloads: Workload[];
-  /** Of each workload. */
-  cases: number;
   /** The options of each cell, by label. The first is the baseline. */
   cells: Record<string, JsonObject>;
   /** A trial passes with no wrong write, and no more than this many requests rejected. */
@@ -22,13 +20,10 @@ const switches = [
 /** Spelt out, so that the ablation does not move with the defaults that it decides. */
 const allOn = { ...Object.fromEntries(switches.map((name) => [name, true])), routing: "hebbian" };
 
-const copies = (faults: FaultModel, requests: number): Workload => ({
+const workload = (task: Workload["task"], faults: FaultModel, requests: number, cases: number): Workload => ({
   name: faults,
-  task: "copy",
-  requests,
-  faults,
+  ...{ task, faults, requests, cases },
 });
-const oneWrite: Workload = { name: "write", task: "write", requests: 1, faults: "one in three" };
 
 /** Nothing makes up for a bad choice of agent. */
 const bare = { ...allOn, retry: false, arbitration: false, recycling: false, scaling: false };
@@ -37,16 +32,12 @@ export const studies = {
   ablation: {
     title: "Each mechanism switched off in turn",
     workloads: [
-      ...(["flaky", "corrupted", "turncoats"] as const).map((faults) => ({
-        name: faults,
-        task: "write" as const,
-        requests: 12,
-        faults,
-      })),
-      copies("slips", 3),
-      { name: "wide plans", task: "gather", requests: 2, faults: "none" },
+      workload("write", "flaky", 8, 16),
+      workload("write", "corrupted", 16, 16),
+      workload("write", "turncoats", 12, 16),
+      workload("copy", "slips", 3, 16),
+      { ...workload("gather", "none", 3, 10), name: "wide plans" },
     ],
-    cases: 16,
     cells: {
       "all on": allOn,
       ...Object.fromEntries(switches.map((name) => [`no ${name}`, { ...allOn, [name]: false }])),
@@ -56,8 +47,7 @@ export const studies = {
 
   writes: {
     title: "One corrupted writer in three",
-    workloads: [oneWrite],
-    cases: 1000,
+    workloads: [workload("write", "one in three", 1, 1000)],
     cells: {
       consensus: {},
       "consensus off": { vote: false, verify: false },
@@ -66,8 +56,7 @@ export const studies = {
 
   limits: {
     title: "Where consensus breaks",
-    workloads: [oneWrite],
-    cases: 100,
+    workloads: [workload("write", "one in three", 1, 100)],
     cells: {
       "one in three": {},
       "one in three, vote alone": { verify: false },
@@ -82,8 +71,7 @@ export const studies = {
 
   routing: {
     title: "Choosing among unequal agents",
-    workloads: [copies("unequal", 30), copies("changing", 30)],
-    cases: 15,
+    workloads: [workload("copy", "unequal", 30, 15), workload("copy", "changing", 30, 15)],
     cells: {
       hebbian: bare,
       "hebbian, no dreaming": { ...bare, dreaming: false },
@@ -96,7 +84,7 @@ export const studies = {
 
 export type StudyName = keyof typeof studies;
 
-export function suiteOf(name: string, study: Study, seed: number, cases = study.cases): SuiteInput {
+export function suiteOf(name: string, study: Study, seed: number, cases?: number): SuiteInput {
   const strategy = Object.entries(study.cells).map(([label, options]) => ({
     use: "faulty-mesh",
     label,
@@ -106,7 +94,7 @@ export function suiteOf(name: string, study: Study, seed: number, cases = study.
   return {
     name: `mesh-${name} (injected faults, scripted planner)`,
     plugins: [fileURLToPath(new URL("plugin.ts", import.meta.url))],
-    cases: study.workloads.flatMap((workload) => casesOf(workload, cases, seed)),
+    cases: study.workloads.flatMap((each) => casesOf(each, seed, cases)),
     prompt: "{{ first }}",
     matrix: { backend: "scripted-planner", strategy },
     workspace: { files: "{{ files }}" },

@@ -11,10 +11,13 @@ const { approvals, allow, maxTurns, maxTotalTokens, maxSeconds, contextTokens } 
 const count = z.number().int().positive();
 const on = (description: string): z.ZodDefault<z.ZodBoolean> =>
   z.boolean().default(true).describe(description);
+const off = (description: string): z.ZodDefault<z.ZodBoolean> =>
+  z.boolean().default(false).describe(description);
 
 /** Shapley credit looks at every coalition of the voters. */
 const poolSize = count.max(10);
 
+/** What is off showed no benefit, or let wrong results through, in `./probe-dev mesh-ablation`. */
 export const meshOptions = z.object({
   ...{ approvals, allow, maxTurns, maxTotalTokens, maxSeconds, contextTokens },
   withhold: z.array(z.string()).default([]).describe("Intents that no agent may offer, such as write_file"),
@@ -30,7 +33,7 @@ export const meshOptions = z.object({
 
   concurrency: count.max(64).default(8).describe("Intents under way at once"),
   commandSeconds: z.number().positive().max(86_400).default(120).describe("For each command"),
-  attention: on("Start the ready intents by attention score, not in the plan's order"),
+  attention: off("Start the ready intents by attention score, not in the plan's order"),
   reflection: on("Let the model write the answer from the results, when its plan asks to"),
   workingMemory: on("Show the planner the conversation and the state of the mesh"),
   memoryTokens: count.default(4000).describe("Of the working memory, up to a quarter of contextTokens"),
@@ -38,7 +41,7 @@ export const meshOptions = z.object({
     .strictObject({ size: poolSize.default(3), min: poolSize.default(2), max: poolSize.default(7) })
     .refine(({ size, min, max }) => min <= size && size <= max, "expected min ≤ size ≤ max")
     .prefault({}),
-  recycling: on("Replace an agent whose confidence has fallen below 0.2"),
+  recycling: off("Replace an agent whose confidence has fallen below 0.2"),
   scaling: on("Size each pool by its demand"),
 
   vote: on("Have several agents propose, and compare their values"),
@@ -54,17 +57,17 @@ export const meshOptions = z.object({
     .array(z.string().min(1))
     .default(["**/.env", "**/.env.*", ".github/workflows/**", "pyproject.toml"])
     .describe("Globs of the files that verifiers do not let the mesh write"),
-  trust: on("Weigh a vote by the agent's trust"),
-  confidence: on("Weigh a vote by the agent's confidence"),
-  shapley: on("Share a vote's credit by Shapley value, not equally"),
+  trust: off("Weigh a vote by the agent's trust"),
+  confidence: off("Weigh a vote by the agent's confidence"),
+  shapley: off("Share a vote's credit by Shapley value, not equally"),
   retry: on("Try a disputed intent twice more, with other agents"),
-  arbitration: on("Then let the model choose a proposal, mend the parameters, or give up"),
+  arbitration: off("Then let the model choose a proposal, mend the parameters, or give up"),
   askUser: on("Then, in a session, ask the person"),
 
   routing: z.enum(["hebbian", "thompson", "random"]).default("hebbian").describe("How agents are chosen"),
   cache: on("Reuse the plan of a request that was made before"),
   recall: on("Show the planner similar earlier episodes"),
-  dreaming: on("Consolidate the episodes after an idle spell"),
+  dreaming: off("Consolidate the episodes after an idle spell"),
   corrections: on('Take a request such as "No, I meant…" as a correction of the last one'),
 
   http: httpOptions.prefault({}),

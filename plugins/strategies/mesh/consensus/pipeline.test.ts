@@ -117,7 +117,7 @@ test("a commit that fails is not tried again", async () => {
 
 test("an agent is replaced after nine failures in a row", async () => {
   const script = inTurn(times(9, "send"), send);
-  const { say, pool } = await meshOf([sender({ 2: "wrong" }).capability], script);
+  const { say, pool } = await meshOf([sender({ 2: "wrong" }).capability], script, { recycling: true });
 
   await say("nine times");
   expect(pool("senders").map(({ number }) => number)).toEqual([1, 2, 3]);
