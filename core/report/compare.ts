@@ -161,8 +161,12 @@ function pairByFields(baseline: Run, candidate: Run, fields: string[]): Pairs {
 
 /** The positions, in each run, of the cases that have the same id and the same values in both. */
 function pairCases(baseline: Run, candidate: Run): Pairs {
+  if (baseline.manifest.cases.digest === candidate.manifest.cases.digest) {
+    const all = baseline.cases.ids.map((_, position) => position);
+    return { before: all, after: all, changed: [] };
+  }
+
   const inCandidate = new Map(candidate.cases.ids.map((id, position) => [id, position]));
-  const sameFile = baseline.manifest.cases.digest === candidate.manifest.cases.digest;
   const valuesAt = (run: Run, position: number): string => canonicalJson(run.caseAt(position).values);
   const pairs: Pairs = { before: [], after: [], changed: [] };
 
@@ -170,7 +174,7 @@ function pairCases(baseline: Run, candidate: Run): Pairs {
     const match = inCandidate.get(id);
     if (match === undefined) continue;
 
-    if (sameFile || valuesAt(baseline, position) === valuesAt(candidate, match)) {
+    if (valuesAt(baseline, position) === valuesAt(candidate, match)) {
       pairs.before.push(position);
       pairs.after.push(match);
     } else pairs.changed.push({ id });
