@@ -144,6 +144,11 @@ test("images reach the model, and only real ones within the limits", async () =>
       error: expect.stringContaining(why),
     });
   expect(model.requests).toHaveLength(1);
+
+  // One that is sent after the last was fetched.
+  await ask("/chat", { message: "and this", images: [png], sessionId });
+  const later = (await ask(`/api/session/${sessionId}/history`)).history[2];
+  expect((await call(app, later.images[0])).status).toBe(200);
 });
 
 test("every route is described, and none answers without the token", async () => {

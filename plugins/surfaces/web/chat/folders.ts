@@ -44,6 +44,10 @@ export class Folders {
     }
   }
 
+  folderAt(given: string): string {
+    return realFolder(this.locate(given).path, "folder: ");
+  }
+
   holds(path: string | undefined): boolean {
     try {
       return path !== undefined && Boolean(this.locate(path));

@@ -94,11 +94,15 @@ test("paths stay inside the allowed folders, which ALLOWED_FOLDERS may add to", 
     };
     for (const route of ["/api/search", "/api/query", "/api/extract", "/chat"])
       expect((await ask(route, body)).code).toBe(403);
+    const { response } = await ask("/chat", { message: `read_file ${JSON.stringify({ path })}` });
+    expect(response).toMatch(/outside the workspace|may hold secrets/);
   }
+  for (const folder of ["notes.txt", "nowhere"])
+    expect((await ask("/chat", { message: "hi", folder })).code).toBe(400);
 
   expect((await ask("/folders")).folders).toEqual([project.path("work"), project.path("more")]);
   expect((await ask("/api/search", { query: "needle", path: "../more" })).results).toMatchObject([
-    { file: "b.ts" },
+    { file: "../more/b.ts" },
   ]);
   expect((await ask("/chat", { message: "list_files {}", folder: "../more" })).response).toBe("Heard: b.ts");
   await expect(chatIn(project, {}, { ALLOWED_FOLDERS: project.path("more") })).rejects.toThrow("outside");

@@ -1,10 +1,8 @@
 import { z } from "zod";
 import { counted } from "../../../../core/index.ts";
 import type { Row } from "../../timeline/index.ts";
-import { HttpError } from "../server/errors.ts";
 import type { WebApp } from "../server/web-app.ts";
 import { type Conversations, noSuchSession as errors, sessionId } from "./conversations.ts";
-import { imageTypes } from "./limits.ts";
 import { argsOf, now, pending, pendingOf, timestamp, tokenUsage, tokenUsageOf } from "./views.ts";
 
 const state = z.enum(["running", "paused", "idle"]);
@@ -118,25 +116,6 @@ export function routeHistory(app: WebApp, conversations: Conversations): void {
         sessionId: params.id,
         timestamp: now(),
       };
-    },
-  );
-
-  app.route(
-    {
-      method: "get",
-      path: "/api/session/:id/image/:entry/:index",
-      summary: "An image that was sent with a message",
-      params: z.object({ id: sessionId, entry: z.coerce.number().int(), index: z.coerce.number().int() }),
-      response: "image/*",
-      errors,
-    },
-    async ({ params }, context) => {
-      const { timeline } = await conversations.read(params.id);
-      const row = timeline.rows.find(({ key }) => key === params.entry);
-      const image = row?.kind === "user" ? row.images?.[params.index] : undefined;
-      // Another surface may have stored a kind that can hold a script.
-      if (!image || !imageTypes.includes(image.mediaType)) throw new HttpError(404, "there is no such image");
-      return context.body(Buffer.from(image.base64, "base64"), 200, { "Content-Type": image.mediaType });
     },
   );
 

@@ -1,5 +1,10 @@
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Image } from "../../../../core/index.ts";
+import type { Timeline } from "../../timeline/index.ts";
+import { HttpError } from "../server/errors.ts";
+import type { WebApp } from "../server/web-app.ts";
+import { type Conversations, noSuchSession, sessionId } from "./conversations.ts";
 import { imageTypes, mostImageMiB, mostImages } from "./limits.ts";
 
 /** How each kind of file starts, read as Latin-1. */
@@ -28,3 +33,37 @@ const image = z.string().transform((address, context): Image => {
 });
 
 export const images = z.array(image).max(mostImages).describe("Data URLs");
+
+export function routeImages(app: WebApp, conversations: Conversations): void {
+  // A page asks for all of a session's images at once, and to read the session is to read them all.
+  const lately = new LRUCache<string, Promise<Timeline>>({ max: 2, ttl: 10_000, ttlAutopurge: true });
+
+  async function upTo(name: string, entry: number): Promise<Timeline> {
+    const id = conversations.idOf(name) ?? name;
+    const known = await lately.get(id)?.catch(() => undefined);
+    if (known && known.count >= entry) return known;
+
+    const reading = conversations.read(id).then(({ timeline }) => timeline);
+    lately.set(id, reading);
+    return reading;
+  }
+
+  app.route(
+    {
+      method: "get",
+      path: "/api/session/:id/image/:entry/:index",
+      summary: "An image that was sent with a message",
+      params: z.object({ id: sessionId, entry: z.coerce.number().int(), index: z.coerce.number().int() }),
+      response: "image/*",
+      errors: noSuchSession,
+    },
+    async ({ params }, context) => {
+      const timeline = await upTo(params.id, params.entry);
+      const row = timeline.rows.find(({ key }) => key === params.entry);
+      const image = row?.kind === "user" ? row.images?.[params.index] : undefined;
+      // Another surface may have stored a kind that can hold a script.
+      if (!image || !imageTypes.includes(image.mediaType)) throw new HttpError(404, "there is no such image");
+      return context.body(Buffer.from(image.base64, "base64"), 200, { "Content-Type": image.mediaType });
+    },
+  );
+}

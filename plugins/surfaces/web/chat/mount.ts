@@ -8,6 +8,7 @@ import { Conversations } from "./conversations.ts";
 import { routeEvents } from "./events.ts";
 import { Folders } from "./folders.ts";
 import { routeHistory } from "./history.ts";
+import { routeImages } from "./images.ts";
 import type { ChatContext } from "./index.ts";
 import { routeTools } from "./tools.ts";
 import { routeTurns, Turns } from "./turns.ts";
@@ -36,6 +37,7 @@ export async function mount(app: WebApp, { folder, flags, env: given }: ChatCont
   routeBackends(app, backends, bounds, folders);
   routeTurns(app, turns, conversations);
   routeHistory(app, conversations);
+  routeImages(app, conversations);
   routeEvents(app, conversations);
   routeTools(app, conversations);
   routeCases(app, conversations);

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { relative } from "node:path";
+import { join, relative } from "node:path";
 import pLimit from "p-limit";
 import { z } from "zod";
 import { Masker, messageOf, type ToolContext } from "../../../../core/index.ts";
@@ -88,9 +88,13 @@ export function routeTools(app: WebApp, { folders, directCalls }: Conversations)
       errors,
     },
     ({ body }, { req }) =>
-      answer("search", body, body.path, req.raw.signal, (inner, context) =>
-        rankedSearch({ ...body, path: inner, allowTests: body.allow_tests }, context),
-      ),
+      answer("search", body, body.path, req.raw.signal, async (inner, context) => {
+        const { root } = await context.workspace();
+        const found = await rankedSearch({ ...body, path: inner, allowTests: body.allow_tests }, context);
+        // As a request would name it, also in another of the allowed folders.
+        for (const each of found.results) each.file = relative(folders.first, join(root, each.file));
+        return found;
+      }),
   );
 
   app.route(

@@ -68,7 +68,7 @@ export class Turns {
       const running =
         earlier && !body.clearHistory
           ? await this.#continuing(earlier, provider)
-          : await this.#running(conversations.folders.locate(body.folder ?? ".").path, provider);
+          : await this.#running(conversations.folders.folderAt(body.folder ?? "."), provider);
       started = await conversations.client.run({ ...running, prompt, images: body.images });
     } finally {
       if (name) this.#naming.delete(name);
