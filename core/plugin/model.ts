@@ -62,7 +62,9 @@ export interface Usage {
   input: number;
   /** All output tokens, reasoning included. */
   output: number;
+  /** Of the input, those read from the provider's cache, and those written to it. */
   cachedInput?: number;
+  cacheWrite?: number;
   reasoning?: number;
 }
 

@@ -88,6 +88,7 @@ function usageOf({ inputTokens, outputTokens }: LanguageModelV3Usage): Usage | u
 
   const usage: Usage = { input: inputTokens.total, output: outputTokens.total };
   if (inputTokens.cacheRead) usage.cachedInput = inputTokens.cacheRead;
+  if (inputTokens.cacheWrite) usage.cacheWrite = inputTokens.cacheWrite;
   if (outputTokens.reasoning) usage.reasoning = outputTokens.reasoning;
   return usage;
 }

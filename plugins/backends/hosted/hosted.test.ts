@@ -34,6 +34,14 @@ test.each([
   ]);
 });
 
+test("Anthropic's reads and writes of its cache are told apart, and are part of the input", async () => {
+  const usage = { input: 30, output: 12, cachedInput: 20, cacheWrite: 4 };
+  const { ask } = await setUp("anthropic", {}, (request) =>
+    messagesWire.reply({ text: "Hi", usage }, request),
+  );
+  expect((await ask()).usage).toEqual(usage);
+});
+
 test("body joins the call's own fields at any depth", async () => {
   const thinkingConfig = { includeThoughts: true };
   const { ask, requests } = await setUp("gemini", {

@@ -22,7 +22,7 @@ export class Timeline {
   route: string | undefined;
   /** `last` is of the last reply outside a span, and so is the size of the context. */
   readonly usage: { total: Required<Usage>; last?: Usage; cost?: number; isWhole: boolean } = {
-    total: { input: 0, output: 0, cachedInput: 0, reasoning: 0 },
+    total: { input: 0, output: 0, cachedInput: 0, cacheWrite: 0, reasoning: 0 },
     isWhole: true,
   };
   /** How many entries have come. Watch from here after a lost connection. */
@@ -90,7 +90,7 @@ export class Timeline {
   #addReply({ reply, cost, span }: TrialEvent & { type: "model-reply" }): void {
     const { usage } = this;
     if (!reply.usage) usage.isWhole = false;
-    for (const part of ["input", "output", "cachedInput", "reasoning"] as const)
+    for (const part of ["input", "output", "cachedInput", "cacheWrite", "reasoning"] as const)
       usage.total[part] += reply.usage?.[part] ?? 0;
     if (cost !== undefined) usage.cost = (usage.cost ?? 0) + cost;
     this.route = reply.route ?? this.route;

@@ -7,7 +7,13 @@ import type { Timeline } from "../../timeline/index.ts";
 export const timestamp = z.iso.datetime();
 export const now = (): string => new Date().toISOString();
 
-const counts = z.object({ request: z.int(), response: z.int(), total: z.int(), cacheRead: z.int() });
+const counts = z.object({
+  request: z.int(),
+  response: z.int(),
+  total: z.int(),
+  cacheRead: z.int(),
+  cacheWrite: z.int(),
+});
 
 export const tokenUsage = z.object({
   contextWindow: z.int().describe("The tokens that the conversation took up at its last reply"),
@@ -19,8 +25,8 @@ export const tokenUsage = z.object({
 
 export function tokenUsageOf({ usage }: Timeline): z.output<typeof tokenUsage> {
   const [current, total] = [usage.last, usage.total].map((part) => {
-    const { input = 0, output = 0, cachedInput = 0 } = part ?? {};
-    return { request: input, response: output, total: input + output, cacheRead: cachedInput };
+    const { input = 0, output = 0, cachedInput = 0, cacheWrite = 0 } = part ?? {};
+    return { request: input, response: output, total: input + output, cacheRead: cachedInput, cacheWrite };
   }) as [z.output<typeof counts>, z.output<typeof counts>];
   return { contextWindow: current.total, current, total, isWhole: usage.isWhole, cost: usage.cost };
 }

@@ -2,8 +2,12 @@ import type { JSX } from "preact";
 import { countText, type Usage } from "../../../../../core/index.ts";
 import type { Timeline } from "../../../timeline/index.ts";
 
-function flow({ input, output, cachedInput }: Usage): string {
-  return `${countText(input)} in${cachedInput ? ` (${countText(cachedInput)} cached)` : ""}, ${countText(output)} out`;
+function flow({ input, output, cachedInput, cacheWrite }: Usage): string {
+  const cache = [
+    cachedInput && `${countText(cachedInput)} cached`,
+    cacheWrite && `${countText(cacheWrite)} written to the cache`,
+  ].filter(Boolean);
+  return `${countText(input)} in${cache.length > 0 ? ` (${cache.join(", ")})` : ""}, ${countText(output)} out`;
 }
 
 export function UsageLine({
