@@ -1,3 +1,4 @@
+/** @jsxImportSource react */
 import { Box, renderToString, Text } from "ink";
 import type { ReactElement, ReactNode } from "react";
 import type { Composer } from "../composer/composer.ts";
