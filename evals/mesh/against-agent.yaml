@@ -7,8 +7,20 @@ matrix:
   # The mesh's plan is held to a schema, so the agent's first reply is held to a tool call.
   strategy:
     - { use: agent, toolChoice: required, maxTurns: 2 }
-    # Like the agent, it has only files and commands to work with.
-    - { use: mesh, maxTurns: 2, withhold: [http_fetch], utility: { builtIn: false }, design: { maxAgents: 0 } }
+    - use: mesh
+      maxTurns: 2
+      # Like the agent, it has only files and commands to work with.
+      withhold: [http_fetch]
+      utility: { builtIn: false }
+      design: { maxAgents: 0 }
+      # Every mechanism is on.
+      attention: true
+      recycling: true
+      trust: true
+      confidence: true
+      shapley: true
+      arbitration: true
+      dreaming: true
 
 workspace:
   files:
