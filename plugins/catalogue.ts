@@ -29,6 +29,9 @@ const fixed: PluginLoader = () => import("./personas/fixed/index.ts");
 /** What `probe` alone runs, on a terminal. */
 export const bareCommand = "tui";
 
+/** Where a newcomer starts: `probe --help` lists it before the core's own commands. */
+export const firstCommand = "init";
+
 /** Plugins that add flags to commands that are not their own. */
 export const addOns: { commands: string[]; load(): Promise<{ default: AddOn }> }[] = [
   { commands: ["eval"], load: () => import("./surfaces/watch/index.ts") },
@@ -154,7 +157,12 @@ export const catalogue: Catalogue = {
   },
 
   commands: {
-    init: { group: "Evals", description: "Write a starter suite that runs", load: init },
+    init: {
+      group: "Evals",
+      description: "Write a starter suite that runs",
+      examples: ["probe init demo && probe eval demo/suite.yaml"],
+      load: init,
+    },
     import: {
       group: "Evals",
       description: "Bring in a promptfoo suite, or results from elsewhere",
@@ -163,44 +171,107 @@ export const catalogue: Catalogue = {
     calibrate: {
       group: "Evals",
       description: "Measure a judge against reference labels",
+      examples: [
+        "probe calibrate suite.yaml --labels correct --out judged",
+        "probe calibrate judged --labels correct --min-kappa 0.6",
+      ],
       load: () => import("./surfaces/calibrate/index.ts"),
     },
     case: {
       group: "Evals",
       description: "Turn a session into a case of a suite",
+      examples: [
+        "probe case add SESSION evals/regressions.yaml",
+        "probe case add SESSION evals/regressions.yaml --expect src/auth.ts",
+      ],
       load: () => import("./surfaces/cases/index.ts"),
     },
-    worker: { group: "Evals", description: "Run trials from a Redis queue", load: redis },
-    view: { group: "Results", description: "Explore runs in the browser", load: web },
+    worker: {
+      group: "Evals",
+      description: "Run trials from a Redis queue",
+      examples: [
+        "probe worker redis://HOST",
+        "probe eval suite.yaml --executor redis://HOST --concurrency 64",
+      ],
+      load: redis,
+    },
+    view: {
+      group: "Results",
+      description: "Explore runs in the browser",
+      examples: ["probe view", "probe view run --port 9000 --no-open"],
+      load: web,
+    },
     retain: {
       group: "Results",
       description: "Keep a run's outcomes as a small report under reports/",
+      examples: ["probe retain run capitals", "probe retain run main --replace"],
       load: claims,
     },
     claims: {
       group: "Results",
       description: "Check or update the figures that cite retained reports",
+      examples: ["probe claims check --strict", "probe claims update"],
       load: claims,
+    },
+    optimize: {
+      group: "Optimizing",
+      description: "Search for a better cell, and test it on held-out cases",
+      examples: [
+        "probe optimize suite.yaml --dry-run",
+        "probe optimize suite.yaml --max-calls 2000 --out search",
+        "probe optimize --resume search",
+      ],
+      load: optimizer,
+    },
+    "adopt-candidate": {
+      group: "Optimizing",
+      description: "Shadow, promote or withdraw an admitted candidate",
+      examples: ["probe adopt-candidate", "probe adopt-candidate c-1a2b3c4d --to shadow"],
+      load: optimizer,
     },
     exec: {
       group: "Agents",
       description: "Run one turn of the coding agent",
+      examples: [
+        'probe exec --backend ollama:qwen3 "Why does the build fail?"',
+        'probe exec --profile work --allow write "Fix it, and run the tests"',
+        "probe exec --resume SESSION --approve",
+      ],
       load: () => import("./surfaces/exec/index.ts"),
     },
     chat: {
       group: "Agents",
       description: "Talk with the agent, line by line",
+      examples: ["probe chat --backend ollama:qwen3", "probe chat --resume SESSION"],
       load: () => import("./surfaces/chat/index.ts"),
     },
     tui: {
       group: "Agents",
       description: "Talk with the agent, on the whole screen",
+      examples: ["probe tui --backend ollama:qwen3", "probe tui --resume SESSION"],
       load: () => import("./surfaces/tui/index.ts"),
     },
-    web: { group: "Agents", description: "Chat with a code base in the browser", load: web },
+    web: {
+      group: "Agents",
+      description: "Chat with a code base in the browser",
+      examples: [
+        "probe web --backend ollama:qwen3 ./my-project",
+        "probe web --profile work --allow-edit --enable-bash",
+      ],
+      load: web,
+    },
+    mcp: {
+      group: "Agents",
+      description: "Serve evals and p-bit tools to an MCP client",
+      load: () => import("./surfaces/mcp/index.ts"),
+    },
     forge: {
       group: "Agents",
       description: "Work for Forge, and analyze issue threads",
+      examples: [
+        "probe forge run-loop --profile work --worktree-root /srv/worktrees",
+        "probe forge rlm execute --plan plan.json",
+      ],
       load: () => import("./surfaces/forge/index.ts"),
     },
     pbit: {
@@ -208,20 +279,10 @@ export const catalogue: Catalogue = {
       description: "Decide with the p-bit engine, and run personas",
       load: pbit,
     },
-    mcp: {
+    "mesh-node": {
       group: "Agents",
-      description: "Serve evals and p-bit tools to an MCP client",
-      load: () => import("./surfaces/mcp/index.ts"),
-    },
-    optimize: {
-      group: "Evals",
-      description: "Search for a better cell, and test it once on held-out cases",
-      load: optimizer,
-    },
-    "adopt-candidate": {
-      group: "Evals",
-      description: "Move an admitted candidate to shadow, to promoted, or back",
-      load: optimizer,
+      description: "Share the mesh strategy's agents with other nodes",
+      load: () => import("./surfaces/mesh-node/index.ts"),
     },
     ps: { group: "Sessions", description: "List sessions, and what each is doing", load: daemon },
     attach: { group: "Sessions", description: "Watch a session, and answer its approvals", load: daemon },
@@ -232,16 +293,26 @@ export const catalogue: Catalogue = {
     doctor: {
       group: "Set-up",
       description: "Check the backends, their keys and the sandbox",
+      examples: ["probe doctor", "probe doctor work --call"],
       load: () => import("./surfaces/doctor/index.ts"),
     },
-    codex: { group: "Set-up", description: "Sign in to a Codex subscription, or out", load: codex },
-    mesh: { group: "Agents", description: "Offer and list tool bundles on a Psionic mesh", load: psionic },
-    "mesh-node": {
-      group: "Agents",
-      description: "Share the mesh strategy's agents with other nodes",
-      load: () => import("./surfaces/mesh-node/index.ts"),
+    codex: {
+      group: "Set-up",
+      description: "Sign in to a Codex subscription, or out",
+      examples: ["probe codex login", "probe codex status"],
+      load: codex,
+    },
+    model: {
+      group: "Set-up",
+      description: "Download and convert a local model",
+      examples: ["probe model path HuggingFaceTB/SmolLM2-360M-Instruct --quantize"],
+      load: local,
     },
     schema: { group: "Set-up", description: "Print the JSON Schema of a suite, for editors", load: init },
-    model: { group: "Set-up", description: "Download and convert a local model", load: local },
+    mesh: {
+      group: "Set-up",
+      description: "Show a Psionic mesh's models, messages and offers",
+      load: psionic,
+    },
   },
 };

@@ -1,6 +1,6 @@
 import { delimiter, resolve } from "node:path";
 import { Command } from "commander";
-import { addOns, bareCommand, catalogue } from "../../plugins/catalogue.ts";
+import { addOns, bareCommand, catalogue, firstCommand } from "../../plugins/catalogue.ts";
 import { InputError } from "../errors.ts";
 import type { Catalogue } from "../plugin/contracts.ts";
 import { Masker } from "../run/secrets.ts";
@@ -16,11 +16,40 @@ const running = () => import("./commands/running.ts");
 const reading = () => import("./commands/reading.ts");
 
 const coreCommands: Listing = {
-  eval: { group: "Evals", description: "Run a suite, or finish a run, and print the verdict", load: running },
-  rescore: { group: "Evals", description: "Grade a run's saved outputs again", load: running },
-  report: { group: "Results", description: "Print a run's report in any format", load: reading },
-  show: { group: "Results", description: "Print every trial of one case, whole", load: reading },
-  compare: { group: "Results", description: "Give paired verdicts between two runs", load: reading },
+  eval: {
+    group: "Evals",
+    description: "Run a suite, or finish a run, and print the verdict",
+    examples: [
+      "probe eval suite.yaml --dry-run",
+      "probe eval suite.yaml --limit 20 --repeats 3 --out run",
+      "probe eval --resume run",
+    ],
+    load: running,
+  },
+  rescore: {
+    group: "Evals",
+    description: "Grade a run's saved outputs again",
+    examples: ["probe rescore run", "probe rescore run --suite stricter.yaml"],
+    load: running,
+  },
+  report: {
+    group: "Results",
+    description: "Print a run's report in any format",
+    examples: ["probe report run --format md > comment.md", "probe report run --format csv > trials.csv"],
+    load: reading,
+  },
+  show: {
+    group: "Results",
+    description: "Print every trial of one case, whole",
+    examples: ["probe show run CASE", "probe show run CASE --json"],
+    load: reading,
+  },
+  compare: {
+    group: "Results",
+    description: "Give paired verdicts between two runs",
+    examples: ["probe compare before after", "probe compare before after --json"],
+    load: reading,
+  },
   verify: {
     group: "Results",
     description: "Check that a run's record and report are unaltered",
@@ -28,11 +57,14 @@ const coreCommands: Listing = {
   },
 };
 
-const examples = `
-Examples:
-  probe init demo && probe eval demo/suite.yaml
-  probe eval suite.yaml --limit 20 --repeats 3
-  probe report .probe/runs/RUN --format md`;
+const firstSteps = [
+  "probe init demo",
+  "probe eval demo/suite.yaml --out run",
+  "probe view run",
+  "probe help eval",
+];
+
+const examplesText = (lines: string[]): string => ["\nExamples:", ...lines].join("\n  ");
 
 /** Runs a command line, and sets the process's exit code. Only the command that is named gets loaded. */
 export async function main(words: string[]): Promise<void> {
@@ -87,23 +119,31 @@ async function userCommands(): Promise<Listing> {
   return listing;
 }
 
-async function buildProgram(wanted: string | undefined, finishers: Parameters<AddOn>[1]): Promise<Command> {
+/** Lists every command, and gives its flags to the one that is `wanted`. */
+export async function buildProgram(
+  wanted: string | undefined,
+  finishers: Parameters<AddOn>[1],
+): Promise<Command> {
   const program = new Command("probe")
     .description("Did my change make the agent better, and can I prove it?")
     .version(version)
     .option("--plugin <path>", "add a plugin to the command that follows; may be repeated")
     .option("--probe-home <dir>", "with any command: the folder of user-wide state (default: ~/.probe)")
     .enablePositionalOptions()
+    .commandsGroup("Help:")
     .helpCommand(true)
-    .addHelpText("after", examples)
+    .addHelpText("after", examplesText(firstSteps))
     .configureOutput({ outputError: () => {} })
     .exitOverride();
 
-  const listing = { ...coreCommands, ...catalogue.commands, ...(await userCommands()) };
-  for (const [name, { group, description, load }] of Object.entries(listing)) {
+  const listing = Object.entries({ ...coreCommands, ...catalogue.commands, ...(await userCommands()) });
+  listing.sort(([one], [other]) => Number(other === firstCommand) - Number(one === firstCommand));
+
+  for (const [name, { group, description, examples, load }] of listing) {
     const command = program.command(name).description(description).helpGroup(`${group}:`);
     if (name !== wanted) continue;
     (await load()).default.commands?.[name]?.configure(command);
+    if (examples) command.addHelpText("after", examplesText(examples));
     for (const addOn of addOns)
       if (addOn.commands.includes(name)) (await addOn.load()).default(command, finishers);
   }
