@@ -166,6 +166,12 @@ export const catalogue: Catalogue = {
     import: {
       group: "Evals",
       description: "Bring in a promptfoo suite, or results from elsewhere",
+      examples: [
+        "probe import promptfooconfig.yaml",
+        "probe import results.json --out run",
+        "probe import logs/before.eval logs/after.eval --out run",
+        "probe import rewards.csv --case task_id --repeat trial --score reward --out run",
+      ],
       load: () => import("./surfaces/import/index.ts"),
     },
     calibrate: {
@@ -277,6 +283,11 @@ export const catalogue: Catalogue = {
     pbit: {
       group: "Agents",
       description: "Decide with the p-bit engine, and run personas",
+      examples: [
+        "probe pbit demo | probe pbit decide --summary --pretty",
+        "probe pbit run program.json --op exact",
+        "probe pbit run --op sample --sweeps 2000 --polish-sweeps 200 --seed 7 < program.json",
+      ],
       load: pbit,
     },
     "mesh-node": {

@@ -70,13 +70,6 @@ async function run(files: string[], flags: Flags): Promise<void> {
   for (const note of result.notes) process.stderr.write(`${printable(note)}\n`);
 }
 
-const examples = `
-Examples:
-  probe import promptfooconfig.yaml
-  probe import results.json --out run
-  probe import logs/before.eval logs/after.eval --out run
-  probe import rewards.csv --case task_id --repeat trial --score reward --out run`;
-
 export default definePlugin({
   commands: {
     import: defineCommand({
@@ -104,7 +97,6 @@ export default definePlugin({
           .option("--error <column>", "is filled where the trial broke")
           .option("--group <column>", "gives rates and verdicts for each of its values too")
           .option("--json", "print JSON and nothing else")
-          .addHelpText("after", examples)
           .action(run),
     }),
   },

@@ -22,14 +22,7 @@ interface Flags extends AnswerOptions {
   program?: boolean;
 }
 
-const examples = `
-Examples:
-  probe pbit demo | probe pbit decide --summary --pretty
-  probe pbit run program.json --op exact
-  probe pbit run --op sample --sweeps 2000 --polish-sweeps 200 --seed 7 < program.json`;
-
 export function addEngineCommands(pbit: Command): void {
-  pbit.addHelpText("after", examples);
   const op = (): Option =>
     new Option("--op <op>", "decide is exact where it can be, and samples the rest").choices([
       "decide",
