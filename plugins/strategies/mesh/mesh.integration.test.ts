@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from "node:fs";
 import { expect, test, vi } from "vitest";
+import { withEnvironment } from "../../../core/index.ts";
 import { inTurn, meshSession, planOf } from "../../../fixtures/mesh-session.ts";
 import { noted, pendingApproval } from "../agent/index.ts";
 
@@ -131,10 +132,11 @@ test.each([
 
 test("a secret is masked in results, and its mask is never written in its place", async () => {
   const { say, project } = await meshSession(inTurn(copy), { allow: ["write"] });
-  vi.stubEnv("MESH_TEST_API_KEY", "sk-made-up-0123456789");
   project.write("work/a.txt", "key sk-made-up-0123456789");
 
-  const output = await say("copy");
+  // As in the daemon, whose own environment lacks the keys of the shell that asks.
+  const variables = { ...process.env, MESH_TEST_API_KEY: "sk-made-up-0123456789" };
+  const output = await withEnvironment(variables, () => say("copy"));
   expect(output).toContain("stands for a secret");
   expect(output).not.toContain("sk-made-up");
   expect(existsSync(project.path("work/b.txt"))).toBe(false);
