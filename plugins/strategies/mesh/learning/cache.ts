@@ -23,6 +23,9 @@ const longestRequest = 2000;
 const pointing =
   /\b(it|its|that|this|them|they|those|these|there|same|again|too|instead|also|last|previous|other)\b/i;
 
+/** Openings that leave an earlier request to say what is to be done, as "and b.txt" or a bare name does. */
+const elliptic = /^(\W|(and|or|but|so|now|then|next|yes|no|ok|okay|sure)\b)/i;
+
 /** Quoted text, or a word with a dot or a slash inside it. */
 const slot = /"([^"\n]*)"|(?<![\w./-])([\w-]+(?:[./][\w-]+)+)/g;
 
@@ -58,7 +61,14 @@ function literalsOf({ nodes }: Plan): string[] {
 
 function standsAlone(mesh: Mesh, request: string): boolean {
   if (!mesh.options.cache || request.length > longestRequest) return false;
-  return !pointing.test(slotsOf(request).pattern) || earlierRequests(mesh, 1).length === 0;
+  if (earlierRequests(mesh, 1).length === 0) return true;
+
+  // Where the planner has replied in words, it may have asked a question or been given a standing order.
+  const hasTalked = mesh.journal.exchanges.some(
+    ({ steps }) => (steps.get("plan") as Plan)?.nodes.length === 0,
+  );
+  const { pattern } = slotsOf(request);
+  return !(hasTalked || pointing.test(pattern) || elliptic.test(pattern));
 }
 
 function workflowOf(request: string, plan: Plan): Workflow | undefined {

@@ -45,6 +45,21 @@ test.each([
   expect(project.read("work/b.txt")).toBe("new");
 });
 
+test.each([
+  ["an earlier request", write("x.txt", ""), "and y.txt", "and a.txt"],
+  ["a question", planOf([], { response: "Which file?" }), "the file y.txt", "the file a.txt"],
+])(
+  "a plan that takes its verb from %s is not replayed in another conversation",
+  async (_, first, reply, later) => {
+    const earlier = await meshSession(inTurn(first, write("y.txt", "")), { allow });
+    await earlier.say("Empty x.txt");
+    await earlier.say(reply);
+
+    const { say } = await meshSession(inTurn(read("a.txt")), { allow }, earlier.project);
+    expect(await say(later)).toBe("one");
+  },
+);
+
 test("a cached plan still needs approval", async () => {
   const { run, server } = await meshSession(inTurn(write("b.txt", "x")));
   await run('Write "x" to b.txt', { ask: async () => true });
