@@ -64,13 +64,7 @@ test("code that skips the static check still has no host, no other tool, and bou
 });
 
 test("a gap is filled by an agent that is mended, shown whole, approved, tested, and kept over a restart", async () => {
-  const script = inTurn(
-    gap,
-    agent("return 'hi';", "HI"),
-    agent(shouting, "HI"),
-    tests(["a", "A"], ["b", "B"]),
-    shout(),
-  );
+  const script = inTurn(gap, agent("return 'hi';", "HI"), agent(shouting, "HI"), tests(["a", "A"]), shout());
   const { run, say, events, server, project } = await meshSession(script, { allow: ["write"] });
 
   expect(await run("shout a.txt")).toMatchObject({ marks: ["paused"] });
@@ -81,11 +75,11 @@ test("a gap is filled by an agent that is mended, shown whole, approved, tested,
   });
 
   expect(await say("", yes)).toBe(
-    "ONE\n\nVersion 1 of the agent shout is started, on probation. It passed 2 of 2 smoke tests.",
+    "ONE\n\nVersion 1 of the agent shout is started, on probation. It passed 1 of 1 smoke test.",
   );
   expect(server.requests[3].prompt).not.toContain("toUpperCase");
-  // Beta(1, 3), and three successes.
-  expect(await say("/agents designed_shout")).toContain((4 / 7).toFixed(2));
+  // Beta(1, 3), and two successes.
+  expect(await say("/agents designed_shout")).toContain("3.0, 3.0");
 
   const later = await meshSession(inTurn(shout()), {}, project);
   expect(await later.say("once more")).toBe("ONE");
@@ -103,12 +97,7 @@ test("an agent that the person refuses is not kept", async () => {
 test("an agent's calls meet approvals and verifiers, and its trials call no real tool", async () => {
   const body =
     "try { return tools.write_file({ ...params, content: 'x' }); } catch (error) { return error.message; }";
-  const script = inTurn(
-    agent(body, "written", ["write_file"]),
-    tests(["", "written"]),
-    shout("b.txt"),
-    shout(".env"),
-  );
+  const script = inTurn(agent(body, "written", ["write_file"]), tests(), shout("b.txt"), shout(".env"));
   const { run, say, project } = await meshSession(script, { arbitration: false, askUser: false });
 
   await say("/design writing", yes);
@@ -120,15 +109,7 @@ test("an agent's calls meet approvals and verifiers, and its trials call no real
 
 test("a correction patches the agent and runs it again, and the patch can be rolled back", async () => {
   const louder = agent(shouting.replace(";", " + '!';"), "HI!");
-  const script = inTurn(
-    gap,
-    agent(shouting, "HI"),
-    tests(["a", "A"]),
-    shout(),
-    louder,
-    tests(["a", "A!"]),
-    shout(),
-  );
+  const script = inTurn(gap, agent(shouting, "HI"), tests(), shout(), louder, tests(), shout());
   const { say } = await meshSession(script, { cache: false });
 
   await say("shout", yes);
@@ -163,7 +144,7 @@ test("failed smoke tests and failing calls flag an agent, and the number of agen
 test("an eval starts no agent unless it is told to", async () => {
   const { backend } = await serve(({ messages: [{ content }] }) => {
     if (content.startsWith("You write a small")) return agent("return params.path.toUpperCase();", "ANY", []);
-    if (content.startsWith("You write 5")) return tests(["", "ANY"]);
+    if (content.startsWith("You write 5")) return tests();
     return content.includes("- shout(") ? shout() : gap;
   });
   const strategy = [

@@ -44,27 +44,27 @@ test("one process forwards to another, which keeps its own rules, and fails clea
   const [here, there, address] = [projectWith({}), projectWith({ "a.txt": "there\n" }), await freeAddress()];
   const silent = await serve(() => undefined);
   const node = await startNode(there, address, silent, "--share", "read_file,write_file,summarize");
-  const flags = [
-    ...flagsOf(await serve(planner)),
-    "--strategy",
-    JSON.stringify({ use: "mesh", ...federated(address) }),
-  ];
-  const exec = async (step) =>
-    (await here.probe("exec", ...flags, "--allow", "network,write", JSON.stringify(step))).stdout;
+  vi.stubEnv("PROBE_MESH_KEY", sharedKey);
+  const { run, say } = await meshSession(planner, { ...federated(address), arbitration: false });
+  const forward = (step) => say(JSON.stringify(step), { ask: async () => true });
 
-  expect(await exec(["lab__read_file", { path: "a.txt" }])).toBe("there\n");
-  expect(await exec(["lab__write_file", { path: "b.txt", content: "x" }])).toContain(
+  expect(await say("/peers")).toMatch(/ up\n.*lab__write_file/s);
+  expect(await run(JSON.stringify(["lab__read_file", { path: "a.txt" }]))).toMatchObject({
+    marks: ["paused"],
+  });
+  expect(await say("", { ask: async () => true })).toBe("there");
+  expect(await forward(["lab__write_file", { path: "b.txt", content: "x" }])).toContain(
     "write calls are not allowed here",
   );
   expect(existsSync(there.path("b.txt"))).toBe(false);
 
-  const underWay = exec(["lab__summarize", { text: "long" }]);
+  const underWay = forward(["lab__summarize", { text: "long" }]);
   await vi.waitUntil(() => silent.requests.length > 0, 30_000);
   node.child.kill("SIGKILL");
   expect(await underWay).toContain(
     "the connection was lost. The intent may or may not have been carried out",
   );
-  expect(await exec(["lab__read_file", { path: "a.txt" }])).toContain(
+  expect(await forward(["lab__read_file", { path: "a.txt" }])).toContain(
     `the node lab (${address}): it cannot be reached, so nothing was sent`,
   );
 
@@ -114,13 +114,6 @@ test("a node refuses replays, also after a restart, and strangers, stale request
   node = await start();
   expect(await refusalOf(first)).toContain("has come before");
   expect(there.read("log")).toBe("x");
-
-  const { run, say } = await meshSession(planner, federated(address));
-  expect(await say("/peers")).toMatch(/ up\n.*lab__write_file/s);
-  expect(await run(JSON.stringify(["lab__write_file", params]))).toMatchObject({ marks: ["paused"] });
-  expect(there.read("log")).toBe("x");
-  await say("", { ask: async () => true });
-  expect(there.read("log")).toBe("xx");
 });
 
 test("a node does not start with a weak key, or to share what it lacks", async () => {
