@@ -1,5 +1,11 @@
 import type { z } from "zod";
-import type { JsonObject, ModelRequest, Risk, ToolContext } from "../../../core/index.ts";
+import {
+  canonicalJson,
+  type JsonObject,
+  type ModelRequest,
+  type Risk,
+  type ToolContext,
+} from "../../../core/index.ts";
 import type { Mesh } from "./mesh.ts";
 import type { Episode } from "./state/episodes.ts";
 import type { Agent } from "./state/roster.ts";
@@ -66,11 +72,13 @@ export interface Effect<Params = JsonObject, Proposal extends Params = Params> e
   commit(proposal: Proposal, context: ToolContext): Awaitable<string>;
 }
 
-/** Both are recorded, so a turn that is continued gets the same answers without the work being done again. */
+/** Intents and replies are recorded, so a turn that is continued gets the same answers without the work being done again. */
 export interface ComposerContext extends AgentContext {
   /** Through consensus and approvals. Let what it throws pass: that is a pause, a limit or a broken backend. */
   submit(intent: Intent): Promise<Outcome>;
   generate(request: ModelRequest, tier?: Tier): Promise<string>;
+  /** Adds to what the person is told beside the result. */
+  remark(text: string): void;
 }
 
 /** Works through the model and other intents, and has no effect of its own. One agent runs it, unverified. */
@@ -88,6 +96,12 @@ export const defineEffect = <P, Proposal extends P>(effect: Omit<Effect<P, Propo
   ({ kind: "effect", ...effect }) as Capability;
 export const defineComposer = <P>(composer: Omit<Composer<P>, "kind">): Capability =>
   ({ kind: "compose", ...composer }) as Capability;
+
+/** Verifies a proposal that can be worked out from the parameters alone. */
+export function requireSame<Proposal>(expected: Proposal, proposal: Proposal): void {
+  if (canonicalJson(expected) !== canonicalJson(proposal))
+    throw new Error("the proposal is not what was asked for");
+}
 
 export interface MeshCommand {
   /** Without the slash. */

@@ -1,16 +1,8 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import {
-  BackendError,
-  BudgetError,
-  excerpt,
-  type JsonObject,
-  Masker,
-  messageOf,
-  type TrialContext,
-} from "../../../core/index.ts";
-import { LimitReached } from "../agent/index.ts";
+import { excerpt, Masker, type TrialContext } from "../../../core/index.ts";
+import { compose } from "./compose.ts";
 import { settleEffect, settleRead } from "./consensus/pipeline.ts";
-import type { AgentContext, Capability, Composer, Hooks, Intent, Outcome } from "./contracts.ts";
+import type { AgentContext, Capability, Hooks, Intent, Outcome } from "./contracts.ts";
 import { rank } from "./learning/routing.ts";
 import type { MeshOptions } from "./options.ts";
 import { parseParams } from "./plan/plan.ts";
@@ -19,20 +11,12 @@ import { Artifacts } from "./state/artifacts.ts";
 import { Episodes, type Part } from "./state/episodes.ts";
 import { type Agent, Roster } from "./state/roster.ts";
 import type { Store } from "./state/store.ts";
-import { Gate, Paused } from "./turn/gate.ts";
+import { Gate } from "./turn/gate.ts";
 import { Journal } from "./turn/journal.ts";
 import { Models } from "./turn/models.ts";
 
 /** Of intents that submit intents. */
 const maxDepth = 8;
-
-const isOverflow = (error: unknown): boolean => error instanceof BackendError && error.fault === "overflow";
-
-/** Whether something thrown ends the turn, where anything else would only fail one intent. */
-export function endsTurn(error: unknown): boolean {
-  if (error instanceof BackendError) return !isOverflow(error);
-  return error instanceof Paused || error instanceof LimitReached || error instanceof BudgetError;
-}
 
 /** The agents and their state, for one turn or trial. */
 export class Mesh {
@@ -115,7 +99,7 @@ export class Mesh {
 
     if (capability.kind === "read") return settleRead(this, key, { capability, params });
     if (capability.kind === "compose")
-      return this.journal.once(`${key}/outcome`, () => this.#compose(key, capability, params, depth));
+      return this.journal.once(`${key}/outcome`, () => compose(this, key, capability, params, depth));
 
     const resource = capability.resource?.(params) ?? key;
     const inTurn = this.#resources.get(resource) ?? pLimit(1);
@@ -141,42 +125,5 @@ export class Mesh {
   /** Appends the start of a text, masked, to the event log. */
   log(kind: string, subject: string, text: string): void {
     this.store.log(kind, subject, excerpt(this.#masker.text(text), 300));
-  }
-
-  async #compose(key: string, capability: Composer, params: JsonObject, depth: number): Promise<Outcome> {
-    const agent = this.candidates(capability)[0] as Agent;
-    const counts = new Map<string, number>();
-    const next = (name: string): string => {
-      counts.set(name, (counts.get(name) ?? 0) + 1);
-      return `${key}/${name}.${counts.get(name)}`;
-    };
-
-    // An agent that catches a pause, as one that a model wrote may, must not get past it.
-    let ending: unknown;
-    const watched = <Result>(work: Promise<Result>): Promise<Result> =>
-      work.catch((error) => {
-        if (!isOverflow(error)) ending ??= error;
-        throw error;
-      });
-
-    let outcome: Outcome;
-    try {
-      const text = await capability.run(params, {
-        ...this.contextOf(agent),
-        submit: (intent) => watched(this.submit(next(intent.intent), intent, depth + 1)),
-        generate: (request, tier) =>
-          watched(this.models.generate(next("(model)"), request, { title: capability.intent, tier })),
-      });
-      outcome = { ok: true, text };
-    } catch (error) {
-      if (endsTurn(error)) throw error;
-      outcome = { ok: false, text: messageOf(error) };
-    }
-    if (ending) throw ending;
-    this.signal.throwIfAborted();
-
-    this.credit(agent, capability.intent, outcome.ok);
-    this.log(outcome.ok ? "success" : "failure", capability.intent, agent.id);
-    return outcome;
   }
 }

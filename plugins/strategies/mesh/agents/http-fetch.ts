@@ -30,7 +30,7 @@ export async function fetchText(
     try {
       const response = await fetch(url, { dispatcher, signal, headers, redirect: "manual" });
       const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
-      if (!location) return await textOf(response, raw, maxBytes);
+      if (!location) return await textOf(response, url, raw, maxBytes);
       url = checkedUrl(location, allow, url);
     } catch (error) {
       turn.throwIfAborted();
@@ -44,8 +44,11 @@ export async function fetchText(
   throw new Error(`${first} redirects over ${maxRedirects} times`);
 }
 
-async function textOf(response: Response, raw: boolean, maxBytes: number): Promise<string> {
+async function textOf(response: Response, url: URL, raw: boolean, maxBytes: number): Promise<string> {
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
+  // Its body is not what was asked for, and a model would sum it up as if it were.
+  if (response.status === 202)
+    throw new Error("HTTP 202 in place of the page, as a site answers a suspected bot");
   const { essence, params } = new MIMEType(response.headers.get("content-type") ?? "text/plain");
   if (!textTypes.test(essence)) throw new Error(`the reply is ${essence}, not text`);
 
@@ -58,5 +61,5 @@ async function textOf(response: Response, raw: boolean, maxBytes: number): Promi
   }
 
   const text = new TextDecoder(params.get("charset") ?? "utf-8").decode(Buffer.concat(chunks));
-  return raw || !essence.includes("html") ? text : pageText(text);
+  return raw || !essence.includes("html") ? text : pageText(text, url);
 }

@@ -8,8 +8,8 @@ const unseen = /^(script|style|template|svg|nav)$/;
 const blocks =
   /^(title|h[1-6]|p|div|li|d[dt]|tr|br|hr|pre|blockquote|section|article|header|footer|table|[ou]l)$/;
 
-/** What a reader sees of a page: a line for each block, and each link's address after its text. */
-export function pageText(html: string): string {
+/** What a reader sees of a page: a line for each block, and each link's whole address after its text. */
+export function pageText(html: string, url: URL): string {
   const lines: string[] = [];
   const open: { name: string; href?: string }[] = [];
   let line = "";
@@ -39,7 +39,7 @@ export function pageText(html: string): string {
     },
     onclosetag() {
       const { name = "", href } = open.pop() ?? {};
-      if (name === "a" && href && !href.startsWith("#")) write(` [${href}]`);
+      if (name === "a" && href && !href.startsWith("#")) write(` [${URL.parse(href, url.href) ?? href}]`);
       if (name === "td" || name === "th") write(" | ");
       cross(name, -1);
     },

@@ -64,6 +64,7 @@ test("a reply that is too large once unpacked, too slow, not text or an error fa
       response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync("x".repeat(5000)));
     else if (request.url === "/image") response.writeHead(200, { "content-type": "image/png" }).end();
     else if (request.url === "/slow") response.write("the start");
+    else if (request.url === "/bots") response.writeHead(202).end("Are you human?");
     else response.writeHead(404).end();
   });
   const allow = [host];
@@ -71,6 +72,7 @@ test("a reply that is too large once unpacked, too slow, not text or an error fa
   await expect(get(`${url}large`, { allow, maxBytes: 1000 })).rejects.toThrow("over 1,000 bytes");
   await expect(get(`${url}image`, { allow })).rejects.toThrow("image/png, not text");
   await expect(get(`${url}slow`, { allow, seconds: 0.1 })).rejects.toThrow("no whole reply in 0.1 s");
+  await expect(get(`${url}bots`, { allow })).rejects.toThrow("HTTP 202");
   await expect(get(url, { allow })).rejects.toThrow("HTTP 404");
 });
 
@@ -80,8 +82,8 @@ test("a page is read in its character set, as text or raw", async () => {
     response.writeHead(200, { "content-type": "text/html; charset=latin1" }).end(Buffer.from(page, "latin1")),
   );
 
-  expect(await get(url, { allow: [host] })).toBe("Café\na & b [/b]\nc\n  d");
-  expect(() => pageText("<div>".repeat(400_000))).toThrow("over 1,000 deep");
+  expect(await get(url, { allow: [host] })).toBe(`Café\na & b [${url}b]\nc\n  d`);
+  expect(() => pageText("<div>".repeat(400_000), named)).toThrow("over 1,000 deep");
   expect(await get(url, { allow: [host] }, true)).toBe(page);
 });
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineEffect, type Extension } from "../contracts.ts";
+import { defineEffect, type Extension, requireSame } from "../contracts.ts";
 import { allowance, checkedUrl } from "./http-guard.ts";
 
 export const httpOptions = z.strictObject({
@@ -19,6 +19,8 @@ const params = z.strictObject({
   raw: z.boolean().default(false).describe("keep a page's HTML"),
 });
 
+type Fetch = z.output<typeof params>;
+
 /** A request may have an effect and its reply may vary, so the vote is on the address, and nothing is sent for it. */
 export const http: Extension = (mesh) => {
   const { store, options } = mesh;
@@ -34,6 +36,8 @@ export const http: Extension = (mesh) => {
     });
   }
 
+  const propose = ({ url, raw }: Fetch): Fetch => ({ url: checkedUrl(url, allow).href, raw });
+
   mesh.register(
     defineEffect({
       intent: "http_fetch",
@@ -42,12 +46,8 @@ export const http: Extension = (mesh) => {
       params,
       unconfined: true,
       risk: () => "network",
-      propose: ({ url, raw }) => ({ url: checkedUrl(url, allow).href, raw }),
-
-      verify(asked, proposal) {
-        if (proposal.url !== checkedUrl(asked.url, allow).href || proposal.raw !== asked.raw)
-          throw new Error("the proposal is for another request");
-      },
+      propose,
+      verify: (asked, proposal) => requireSame(propose(asked), proposal),
 
       async commit(proposal, { signal }) {
         const { fetchText } = await import("./http-fetch.ts");

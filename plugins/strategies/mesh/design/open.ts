@@ -45,7 +45,8 @@ export function openDesign(mesh: Mesh): Hooks {
 
     correct({ text, episode: { request, plan, results } }) {
       const ran = results.filter(
-        ({ intent, state }) => state !== "skipped" && artifacts.get(artifactKind, intent),
+        ({ intent, state }) =>
+          state !== "skipped" && mesh.capabilities.get(intent)?.pool === poolPrefix + intent,
       );
       const suspect = ran.find(({ state }) => state === "failed") ?? ran.at(-1);
       if (!suspect) return undefined;

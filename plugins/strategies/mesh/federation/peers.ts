@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { canonicalJson, type JsonObject, messageOf, type Secret } from "../../../../core/index.ts";
+import { type JsonObject, messageOf, type Secret } from "../../../../core/index.ts";
 import { table, timeOf } from "../commands/views.ts";
-import { type Capability, defineEffect } from "../contracts.ts";
+import { type Capability, defineEffect, requireSame } from "../contracts.ts";
 import type { Mesh } from "../mesh.ts";
 import { call } from "./call.ts";
 import { keyOf, type Offer, requireZeroMq } from "./wire.ts";
@@ -70,11 +70,7 @@ export async function openPeers(mesh: Mesh): Promise<() => Promise<string>> {
       unconfined: true,
       risk: () => "network",
       propose: (asked) => asked,
-
-      verify(asked, proposal) {
-        if (canonicalJson(asked) !== canonicalJson(proposal))
-          throw new Error("the proposal is for another intent");
-      },
+      verify: requireSame,
 
       async commit(params, context) {
         const request = {

@@ -17,7 +17,12 @@ const frontMatter = z.strictObject({
   params: z.record(z.string().regex(/^[a-z]\w*\??$/i), z.string()).default({}),
   /** A call that is made before the model is asked. Its text parameters are templates. */
   first: z
-    .strictObject({ intent: z.string(), params: z.record(z.string(), z.json()).default({}) })
+    .strictObject({
+      intent: z.string(),
+      params: z.record(z.string(), z.json()).default({}),
+      /** The model needs only this many characters of the result. */
+      keep: z.number().int().positive().optional(),
+    })
     .optional(),
   tools: z.array(z.string()).default([]),
   /** Parameters that the model cannot choose, for each tool that takes them. */

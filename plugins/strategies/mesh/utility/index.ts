@@ -13,7 +13,7 @@ export const utilityOptions = z.strictObject({
     .object({
       search: service.default("https://html.duckduckgo.com/html/?q=%s"),
       weather: service.default("https://wttr.in/%s?format=j2"),
-      news: service.default("https://news.google.com/rss/search?q=%s"),
+      news: service.default("https://news.google.com/rss/search?q=%s+when:7d&hl=en-US&gl=US&ceid=US:en"),
     })
     .catchall(service)
     .prefault({}),

@@ -1,5 +1,11 @@
 import { z } from "zod";
-import { type JsonObject, type Message, renderTemplate } from "../../../../core/index.ts";
+import {
+  countText,
+  type JsonObject,
+  type Message,
+  renderTemplate,
+  templateFields,
+} from "../../../../core/index.ts";
 import { clip } from "../../../tools/coding/index.ts";
 import { type Capability, type ComposerContext, defineComposer } from "../contracts.ts";
 import type { Mesh } from "../mesh.ts";
@@ -20,7 +26,7 @@ export function instructed(mesh: Mesh, file: InstructionFile): Capability {
   const { intent, description, pool, schema, first, instructions, tier } = file;
   const { contextTokens, utility } = mesh.options;
 
-  async function firstResult(params: JsonObject, { submit }: ComposerContext): Promise<string[]> {
+  async function firstResult(params: JsonObject, { submit, remark }: ComposerContext): Promise<string[]> {
     if (!first) return [];
     const values = { ...params, services: utility.services };
     const filled = Object.entries(first.params).map(([name, value]) => [
@@ -29,11 +35,16 @@ export function instructed(mesh: Mesh, file: InstructionFile): Capability {
     ]);
     const { ok, text } = await submit({ intent: first.intent, params: Object.fromEntries(filled) });
     if (!ok) throw new Error(text);
-    return [tagged("result", clip(text, contextTokens * 2))];
+    return [resultFor(clip(text, first.keep ?? Infinity), contextTokens * 2, remark)];
   }
 
+  // What is put into a command is run, so it may no more hold another intent's result than the command may.
+  const literal = (first && mesh.capabilities.get(first.intent)?.literal)?.flatMap((name) =>
+    templateFields(String(first?.params[name])),
+  );
+
   return defineComposer({
-    ...{ intent, description, pool, params: schema, poolSize: 1 },
+    ...{ intent, description, pool, params: schema, literal, poolSize: 1 },
     async run(params, context) {
       const given = Object.entries(params).flatMap(([name, text]) => (text ? [tagged(name, text)] : []));
       const content = [...(await firstResult(params, context)), ...given].join("\n") || "Begin.";
@@ -45,6 +56,13 @@ export function instructed(mesh: Mesh, file: InstructionFile): Capability {
 }
 
 const tagged = (name: string, text: string): string => `<${name}>\n${text}\n</${name}>`;
+
+/** An answer that rests on part of a result must say so. */
+function resultFor(text: string, room: number, remark: ComposerContext["remark"]): string {
+  if (text.length > room)
+    remark(`the model read only ${countText(room)} of a result's ${countText(text.length)} characters`);
+  return tagged("result", clip(text, room));
+}
 
 const opening = (role: string, content: string): Message[] => [
   { role: "system", content: role },
@@ -61,7 +79,7 @@ async function useTools(
   { path, tools: names, fixed, verbatim, tier }: InstructionFile,
   role: string,
   content: string,
-  { generate, submit }: ComposerContext,
+  { generate, submit, remark }: ComposerContext,
 ): Promise<string> {
   const tools = names.map((name) => {
     const tool = mesh.capabilities.get(name);
@@ -100,11 +118,11 @@ async function useTools(
     if (outcome && !outcome.ok && outcome.text.startsWith("refused: ")) throw new Error(outcome.text);
 
     problem = !outcome ? "the model called none of its tools" : outcome.ok ? "" : outcome.text;
-    const result =
-      outcome && clip(`${outcome.ok ? "" : "Error: "}${outcome.text}`, mesh.options.contextTokens / 2);
+    const room = Math.floor(mesh.options.contextTokens / 2);
+    const result = outcome && resultFor(`${outcome.ok ? "" : "Error: "}${outcome.text}`, room, remark);
     messages.push(
       { role: "assistant", content: reply || "(no reply)" },
-      { role: "user", content: result === undefined ? how : tagged("result", result) },
+      { role: "user", content: result ?? how },
     );
   }
   throw new Error(`no answer in ${maxSteps} steps${problem && `: ${problem}`}`);

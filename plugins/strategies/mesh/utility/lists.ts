@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { canonicalJson, countText } from "../../../../core/index.ts";
-import { type Capability, defineEffect, defineReader } from "../contracts.ts";
+import { countText } from "../../../../core/index.ts";
+import { type Capability, defineEffect, defineReader, requireSame } from "../contracts.ts";
 import { Artifacts } from "../state/artifacts.ts";
 import type { Store } from "../state/store.ts";
 
@@ -51,12 +51,6 @@ export function addItem(artifacts: Artifacts, name: ListName, given: Omit<Item, 
   const item = { number: last + 1, ...given };
   artifacts.put("list", name, { last: item.number, items: [...items, item] } satisfies List);
   return `Added to ${name}: ${lineOf(item)}`;
-}
-
-/** For a proposal that can be worked out from the parameters alone. */
-export function requireSame<Proposal>(expected: Proposal, proposal: Proposal): void {
-  if (canonicalJson(expected) !== canonicalJson(proposal))
-    throw new Error("the proposal is not what was asked for");
 }
 
 export function listTools(store: Store): Capability[] {

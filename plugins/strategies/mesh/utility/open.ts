@@ -5,7 +5,7 @@ import { fenced } from "../commands/views.ts";
 import type { Hooks } from "../contracts.ts";
 import { inboundCommand } from "../federation/index.ts";
 import type { Mesh } from "../mesh.ts";
-import { compute } from "./compute.ts";
+import { computeTool } from "./compute.ts";
 import { builtInFiles, filesIn } from "./files.ts";
 import { instructed } from "./instructed.ts";
 import { listNames, listTools, listView } from "./lists.ts";
@@ -21,7 +21,8 @@ export function openUtility(mesh: Mesh): Hooks {
   const files = new Map([...(builtIn ? builtInFiles() : []), ...own].map((file) => [file.pool, file]));
 
   if (files.size > 0)
-    for (const tool of [compute, ...listTools(store), reminderTool(store)]) mesh.register(tool);
+    for (const tool of [computeTool(store.now()), ...listTools(store), reminderTool(store)])
+      mesh.register(tool);
   for (const file of files.values()) {
     const rival = [...mesh.capabilities.values()].find(
       ({ intent, pool }) => intent === file.intent || pool === file.pool,

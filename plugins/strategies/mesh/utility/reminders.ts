@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { type Capability, defineEffect } from "../contracts.ts";
+import { type Capability, defineEffect, requireSame } from "../contracts.ts";
 import { Artifacts } from "../state/artifacts.ts";
 import { Store, stateFile } from "../state/store.ts";
-import { addItem, type Item, itemText, localTime, readList, requireSame } from "./lists.ts";
+import { addItem, type Item, itemText, localTime, readList } from "./lists.ts";
 
 const params = z
   .strictObject({

@@ -2,6 +2,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { inTurn, meshSession, planOf } from "../../../../fixtures/mesh-session.ts";
 import { Project } from "../../../../fixtures/project.ts";
 import { site } from "../../../../fixtures/site.ts";
+import { computeTool } from "./compute.ts";
 import { recentlyDueIn, takeDueIn } from "./reminders.ts";
 
 const plan = (intent, params) => planOf([[intent, params]]);
@@ -46,15 +47,22 @@ test("the calculator takes no guess, and its answer is what was computed", async
       JSON.stringify({ step: { answer: "about a lot" } }),
       calling("compute", { expression: "1 / 0" }),
       calling("compute", { expression: "2n ** 100n" }),
-      plan("calculate", { problem: "0.1 plus 0.2" }),
-      calling("compute", { expression: "0.1 + 0.2" }),
     ),
-    { arbitration: false },
+    { arbitration: false, verify: false, retry: false },
   );
 
   expect(await say("sum")).toBe("2n ** 100n = 1267650600228229401496703205376");
   expect(server.requests[3].prompt).toContain("the result is Infinity");
-  expect(await say("another sum")).toBe("0.1 + 0.2 = 0.3");
+});
+
+test("a sum has no binary noise, and its clock stands still for the verifiers", async () => {
+  const value = (expression) =>
+    computeTool(5000).read({ expression }, { signal: new AbortController().signal });
+
+  expect(await value("0.1 + 0.2")).toBe("0.1 + 0.2 = 0.3");
+  expect(await value("[Date.now(), +new Date(), +new Date(7), Date.parse('1970-01-02')]")).toMatch(
+    /= \[5000,5000,7,86400000\]$/,
+  );
 });
 
 test("a list changes only with approval, and a change can be rolled back", async () => {
@@ -142,6 +150,39 @@ test("the person's files add and replace agents, which have only the tools that 
   expect(await say("second")).toBe("fine");
   expect(server.requests[5].prompt).toBe("<result>\none\n\n</result>");
   expect(project.read("work/a.txt")).toBe("one\n");
+});
+
+test("the person hears what an agent's own words leave out: a changed call, a cut result, a failed write", async () => {
+  const project = new Project({
+    "work/a.txt": "x".repeat(20_001),
+    "work/agents/critic.md": file("intent: review\ntools: [read_file, write_file]"),
+  });
+  const script = inTurn(
+    plan("review", {}),
+    calling("read_file", { path: "a.text" }),
+    JSON.stringify({ action: "modify", params: { path: "a.txt" } }),
+    calling("write_file", { path: "../b.txt", content: "" }),
+    JSON.stringify({ action: "reject" }),
+    JSON.stringify({ step: { answer: "All done." } }),
+  );
+  const options = { arbitration: true, contextTokens: 40_000, utility: { folders: ["agents"] } };
+  const { say } = await meshSession(script, options, project);
+
+  const output = await say("review");
+  expect(output).toContain('in its read_file, the arbiter changed the parameters to {"path":"a.txt"}');
+  expect(output).toContain("the model read only 20,000 of a result's 20,001 characters");
+  expect(output).toMatch(/its write_file failed: .*outside the workspace.*\nAll done.$/);
+});
+
+test("a result cannot reach a command through an agent's first call", async () => {
+  const first = 'first: { intent: run_command, params: { command: "wc {{ path }}" } }';
+  const project = new Project({
+    "work/agents/counter.md": file(`intent: count\nparams: { path: it }\n${first}`),
+  });
+  const steps = planOf([["list_directory"], ["count", { path: "{{t1}}" }]]);
+  const { say } = await meshSession(() => steps, { utility: { folders: ["agents"] } }, project);
+
+  expect(await say("count")).toContain("path cannot hold another intent's result");
 });
 
 test.each([

@@ -18,14 +18,12 @@ function Time({ at, now }: { at: number; now: number }): JSX.Element {
 }
 
 export function Activity({ activity, now }: MeshState): JSX.Element {
-  // Each piece of work logs its demand too.
-  const entries = activity.filter(({ kind }) => kind !== "demand").slice(0, 10);
   return (
     <section aria-labelledby="activity">
       <h2 id="activity">Recent activity</h2>
       <p class="note">Newest first</p>
       <ol class="card mesh-activity">
-        {entries.map(({ id, at, kind, subject, text }) => (
+        {activity.slice(0, 10).map(({ id, at, kind, subject, text }) => (
           <li key={id}>
             <span class={`tag ${tones[kind] ?? ""}`}>{kind}</span>
             <code>{subject}</code>

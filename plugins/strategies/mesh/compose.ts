@@ -1,0 +1,70 @@
+import { BackendError, BudgetError, excerpt, type JsonObject, messageOf } from "../../../core/index.ts";
+import { LimitReached } from "../agent/index.ts";
+import type { Composer, Intent, Outcome } from "./contracts.ts";
+import type { Mesh } from "./mesh.ts";
+import type { Agent } from "./state/roster.ts";
+import { Paused } from "./turn/gate.ts";
+
+const isOverflow = (error: unknown): boolean => error instanceof BackendError && error.fault === "overflow";
+
+/** Whether something thrown ends the turn, where anything else would only fail one intent. */
+export function endsTurn(error: unknown): boolean {
+  if (error instanceof BackendError) return !isOverflow(error);
+  return error instanceof Paused || error instanceof LimitReached || error instanceof BudgetError;
+}
+
+/** Has one agent work through the model and other intents. */
+export async function compose(
+  mesh: Mesh,
+  key: string,
+  capability: Composer,
+  params: JsonObject,
+  depth: number,
+): Promise<Outcome> {
+  const agent = mesh.candidates(capability)[0] as Agent;
+  const counts = new Map<string, number>();
+  const next = (name: string): string => {
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+    return `${key}/${name}.${counts.get(name)}`;
+  };
+
+  // An agent that catches a pause, as one that a model wrote may, must not get past it.
+  let ending: unknown;
+  const watched = <Result>(work: Promise<Result>): Promise<Result> =>
+    work.catch((error) => {
+      if (!isOverflow(error)) ending ??= error;
+      throw error;
+    });
+
+  // The agent words its own result, so it could hide that a call was changed or that an effect failed.
+  const remarks = new Set<string>();
+  const failures = new Set<string>();
+  async function submit(call: Intent): Promise<Outcome> {
+    const result = await watched(mesh.submit(next(call.intent), call, depth + 1));
+    if (result.remark) remarks.add(`in its ${call.intent}, ${result.remark}`);
+    if (!result.ok && mesh.capabilities.get(call.intent)?.kind !== "read")
+      failures.add(`its ${call.intent} failed: ${excerpt(result.text, 200)}`);
+    return result;
+  }
+
+  let outcome: Outcome;
+  try {
+    const text = await capability.run(params, {
+      ...mesh.contextOf(agent),
+      submit,
+      remark: (words) => remarks.add(words),
+      generate: (request, tier) =>
+        watched(mesh.models.generate(next("(model)"), request, { title: capability.intent, tier })),
+    });
+    outcome = { ok: true, text };
+  } catch (error) {
+    if (endsTurn(error)) throw error;
+    outcome = { ok: false, text: messageOf(error) };
+  }
+  if (ending) throw ending;
+  mesh.signal.throwIfAborted();
+
+  mesh.credit(agent, capability.intent, outcome.ok);
+  mesh.log(outcome.ok ? "success" : "failure", capability.intent, agent.id);
+  return { ...outcome, remark: [...remarks, ...(outcome.ok ? failures : [])].join("; ") || undefined };
+}
