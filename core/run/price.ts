@@ -6,8 +6,11 @@ import type { Amount } from "./budget.ts";
 export function costOf(usage: Usage | undefined, price: BackendSettings["price"]): number | undefined {
   if (!usage || !price) return undefined;
 
-  const cached = usage.cachedInput ?? 0;
-  const input = (usage.input - cached) * price.input + cached * (price.cachedInput ?? price.input);
+  const { cachedInput: read = 0, cacheWrite: written = 0 } = usage;
+  const input =
+    (usage.input - read - written) * price.input +
+    read * (price.cachedInput ?? price.input) +
+    written * (price.cacheWrite ?? price.input);
   return (input + usage.output * price.output) / 1e6;
 }
 
@@ -20,7 +23,8 @@ export function worstCase(
   maxTokens: number | undefined,
   price: BackendSettings["price"],
 ): Amount {
-  return amountOf({ input: bytes, output: maxTokens ?? assumedReplyTokens }, price);
+  const cacheWrite = (price?.cacheWrite ?? 0) > (price?.input ?? 0) ? bytes : 0;
+  return amountOf({ input: bytes, cacheWrite, output: maxTokens ?? assumedReplyTokens }, price);
 }
 
 export function amountOf(usage: Usage, price: BackendSettings["price"]): Amount {

@@ -15,7 +15,12 @@ export const backendSettings = z.object({
   timeoutSeconds: seconds.default(600).describe("For one attempt at a call"),
   retries: z.number().int().min(0).max(20).default(4),
   price: z
-    .strictObject({ input: perMillion, output: perMillion, cachedInput: perMillion.optional() })
+    .strictObject({
+      input: perMillion,
+      output: perMillion,
+      cachedInput: perMillion.optional(),
+      cacheWrite: perMillion.optional(),
+    })
     .optional()
     .describe("Dollars per million tokens"),
   temperature: z.number().min(0).optional(),
