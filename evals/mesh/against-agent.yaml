@@ -13,14 +13,6 @@ matrix:
       withhold: [http_fetch]
       utility: { builtIn: false }
       design: { maxAgents: 0 }
-      # Every mechanism is on.
-      attention: true
-      recycling: true
-      trust: true
-      confidence: true
-      shapley: true
-      arbitration: true
-      dreaming: true
 
 workspace:
   files:
