@@ -10,7 +10,8 @@ export default defineBenchmark({
   title: "1, 2 and 4 workers on a Redis queue",
   method: `768 cases against a stand-in server that waits 500 ms before each reply. Each worker runs ${trialsAtOnce} trials at
 once, and is listening before the clock starts. The time is the whole of \`probe eval\`. The workers, Redis and the
-coordinator share one machine and its loopback, so no network delay is counted.`,
+coordinator share one machine and its loopback, so no network delay is counted. The limit of ${trialsAtOnce} stands for a
+machine that is full: this measures what the queue loses, and one worker with a higher limit would be as quick.`,
   sources: [...harnessSources, ...fleetSources],
   ratios: {
     "Speed-up at 2 workers": ["1 worker: time", "2 workers: time"],

@@ -3,6 +3,7 @@ import type { Configured } from "../plugin/bind.ts";
 import type { Case } from "../plugin/context.ts";
 import type { TrialEvent } from "../plugin/events.ts";
 import type { Delta, ModelReply, ModelRequest, Usage } from "../plugin/model.ts";
+import type { Entry } from "../plugin/ref.ts";
 import type {
   AttemptKey,
   GradeDetail,
@@ -43,6 +44,10 @@ export type FileUse =
 
 /** What an executor needs of its sitting when the trials run on other machines. */
 export interface SittingContext {
+  /** The run's. */
+  folder: string;
+  /** The entry of each backend that may be leased, by its id. */
+  backends: Record<string, Entry>;
   /** The secrets that the manifest's suite has as masks, which are put back before it runs. */
   masked: string[];
   /** Only grading is left, so nothing that the cells alone use is needed. */

@@ -169,6 +169,8 @@ export class Sitting {
     };
 
     const executor = await definition.open(options, setup, coordinator, {
+      folder,
+      backends: Object.fromEntries(Array.from(check.backends.values(), ({ id, entry }) => [id, entry])),
       masked: run.manifest.masked ?? [],
       rescore: rescore ?? false,
       plugins,

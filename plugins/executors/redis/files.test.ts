@@ -3,6 +3,7 @@ import { join, relative } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { sha256 } from "../../../core/index.ts";
 import { Project } from "../../../fixtures/project.ts";
+import { RemoteWorker } from "./coordinator/remote-worker.ts";
 import { Shipment } from "./coordinator/shipment.ts";
 import { Mirror } from "./worker/mirror.ts";
 
@@ -72,6 +73,18 @@ test("no listing puts a file outside the worker's folder for the run", async () 
   expect(existsSync(worker.path("out"))).toBe(false);
 });
 
+test("a worker cannot add a file to those that the run has listed", async () => {
+  const { suite, shipment } = twoMachines({ "private.txt": "text" });
+  const { link } = new RemoteWorker("worker", { send() {} }, { coordinator: {}, files: shipment });
+  const listing = ["add", "send"].map((method) => vi.spyOn(shipment, method));
+
+  link.receive(
+    JSON.stringify(["add", "send"].map((method) => ({ method, words: [suite.path("private.txt")] }))),
+  );
+
+  expect(listing.flatMap(({ mock }) => mock.calls)).toEqual([]);
+});
+
 test("a folder is listed without .secrets, and without what its reader would skip", async () => {
   const names = ["a", ".hidden", ".secrets/key", "node_modules/x", "answers/b"];
   const { suite, listed } = twoMachines(Object.fromEntries(names.map((name) => [`task/${name}`, name])));
@@ -99,12 +112,27 @@ test("a .env is sent only by name, and a file that holds a key never is", async 
 });
 
 test("an absolute path is not sent, and must hold the same on the worker", async () => {
-  const { suite, shipment, receive } = twoMachines({ "a.txt": "same" });
-  const id = await shipment.add(suite.path("a.txt"));
+  const { suite, shipment, receive } = twoMachines({ ".env": "same" });
+  const id = await shipment.add(suite.path(".env"));
 
+  await expect(shipment.read(sha256("same"), 0)).rejects.toThrow("no such file");
   expect(existsSync(await receive(id))).toBe(false);
-  writeFileSync(suite.path("a.txt"), "other");
+  writeFileSync(suite.path(".env"), "other");
   await expect(receive(id)).rejects.toThrow("is missing or differs here");
+});
+
+test("a worker with another version of a package that the code imports is refused", async () => {
+  const words = "node_modules/words/package.json";
+  const { worker, shipment, receive } = twoMachines({
+    "main.js": 'import "words";',
+    [words]: { version: "1.0.0" },
+  });
+  const id = await shipment.add({ path: "main.js", folder: "none" });
+
+  worker.write(words, { version: "2.0.0" });
+  await expect(receive(id)).rejects.toThrow("the run uses words 1.0.0, and the worker has 2.0.0");
+  worker.write(words, { version: "1.0.0" });
+  expect(readdirSync(await receive(id))).toEqual(["main.js"]);
 });
 
 test("a program brings the files that it imports, and no others", async () => {

@@ -1,10 +1,14 @@
 import { z } from "zod";
-import type { Coordinator, Job, JsonObject, RunSetup } from "../../../core/index.ts";
+import type { Coordinator, Entry, Job, JsonObject, RunSetup } from "../../../core/index.ts";
 
 /** What a coordinator and its workers say to each other. */
 
 export const queueFormat = 1;
 export const beatMs = 1000;
+
+/** In beats. A process that is starting may be blocked by the plugins that it loads, and holds up no trial. */
+export const patienceOf = (patienceSeconds: number, started: boolean): number =>
+  started ? patienceSeconds : Math.max(patienceSeconds, 60);
 
 /** Published at every beat. Every version must be able to read this and to send a refusal, so neither may change. */
 export const announcementSchema = z.object({
@@ -55,6 +59,8 @@ export interface Offer {
   setup: RunSetup;
   /** The masks that the worker fills from its own environment. */
   masked: string[];
+  /** The masked entry of each backend, by the id that its leases are asked for under. */
+  backends: Record<string, Entry>;
   rescore: boolean;
   plugins: Record<string, string>;
   /** The ids of listings: the plugins' code, and what `sample` needs. */

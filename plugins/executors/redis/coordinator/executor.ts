@@ -20,6 +20,7 @@ import {
   beatMs,
   type Heading,
   type Offer,
+  patienceOf,
   queueFormat,
   type Sender,
 } from "../protocol.ts";
@@ -147,7 +148,8 @@ export class RedisExecutor implements Executor {
     }
 
     for (const [id, worker] of this.#workers) {
-      if (++worker.silence > patienceSeconds) this.#drop(id, `it was silent for ${patienceSeconds} s`);
+      const patience = patienceOf(patienceSeconds, worker.started);
+      if (++worker.silence > patience) this.#drop(id, `it was silent for ${patience} s`);
       else worker.line.beat();
     }
     Promise.all([this.#announce(), this.#tickets.renew()]).then(([listening]) => {

@@ -8,12 +8,14 @@ export async function offerOf(
   shipment: Shipment,
   first: Assignment,
 ): Promise<Offer> {
-  const { rescore, plugins } = sitting;
+  const { rescore, plugins, backends, folder } = sitting;
   const files = [...first.files];
   for (const path of Object.keys(plugins)) files.push(await shipment.send(path, "none"));
-  for (const path of send) files.push(await shipment.send(path, "visible"));
+  // The run's own folder may lie in one of these, and changes all the time.
+  for (const path of send) files.push(await shipment.send(path, "visible", [folder]));
 
-  const hidden = new Masker(setup.secrets).data(setup);
+  const masker = new Masker(setup.secrets);
+  const hidden = masker.data(setup);
   const { cells, workspace } = hidden.suite;
   // A mask that the suite's author wrote is only text, and must not fetch a worker's variable.
   const written = maskedNames(setup).filter((name) => !sitting.masked.includes(name));
@@ -21,6 +23,7 @@ export async function offerOf(
   return {
     setup: hidden,
     masked,
+    backends: masker.data(backends),
     rescore,
     plugins,
     files,

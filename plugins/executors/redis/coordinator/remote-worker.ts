@@ -24,6 +24,8 @@ export class RemoteWorker {
   readonly link: Link<object>;
   /** Beats since it was last heard. */
   silence = 0;
+  /** It has asked for a trial. */
+  started = false;
   readonly #tickets: Tickets;
   /** Tasks whose tickets it has handed in, but which wait for a suspect or are one. */
   readonly #next = new Set<Task>();
@@ -32,14 +34,17 @@ export class RemoteWorker {
   #onIdle: (() => void) | undefined;
 
   constructor(name: string, line: Line, { coordinator, tickets, files, offer }: Services) {
-    const calls: Omit<CoordinatorCalls, keyof Coordinator | keyof FileSource> = {
+    // A link lets the other side call every method that it finds, and those of `files` could list any path.
+    const calls: Omit<CoordinatorCalls, keyof Coordinator> = {
       offer,
+      list: (id) => files.list(id),
+      read: (digest, offset) => files.read(digest, offset),
       take: (ticket) => this.#take(ticket),
       done: (job) => this.#done(job),
     };
     this.name = name;
     this.line = line;
-    this.link = new Link(line.send, calls, coordinator, files);
+    this.link = new Link(line.send, calls, coordinator);
     this.#tickets = tickets;
   }
 
@@ -50,6 +55,7 @@ export class RemoteWorker {
   }
 
   async #take(ticket: string): Promise<Assignment | undefined> {
+    this.started = true;
     const task = this.#tickets.redeem(ticket);
     if (!task) return undefined;
 

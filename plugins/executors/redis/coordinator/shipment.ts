@@ -5,6 +5,7 @@ import { basename, isAbsolute, join, resolve, sep } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { type FileUse, Masker, probeHome, sha256, shortPath } from "../../../../core/index.ts";
 import { isWithin } from "../../../workspaces/sandbox/index.ts";
+import { digestOf } from "../digest.ts";
 import type { FileSource, Item, Listing } from "../protocol.ts";
 import { traceImports } from "./imports.ts";
 
@@ -50,8 +51,8 @@ export class Shipment implements FileSource {
   }
 
   /** The same for a whole path that no option of the suite gives. */
-  send(path: string, folder: Wanted["folder"]): Promise<string> {
-    return this.#add({ path, folder, without: [], own: false });
+  send(path: string, folder: Wanted["folder"], without: string[] = []): Promise<string> {
+    return this.#add({ path, folder, without, own: false });
   }
 
   async list(id: string): Promise<Listing> {
@@ -90,7 +91,7 @@ export class Shipment implements FileSource {
           type: "file",
           mode,
           size: stats.size,
-          digest: await this.#digest(path, real, stats),
+          digest: await (wanted.own ? digestOf(real) : this.#admit(path, real, stats)),
         });
       } else if (stats.isSymbolicLink() && wanted.folder === "whole") {
         items.push({ path, type: "link", target: await readlink(real) });
@@ -112,8 +113,8 @@ export class Shipment implements FileSource {
     return { items, packages, own: wanted.own };
   }
 
-  /** A file that may not be sent stops the run: leaving it out in silence could change a grade. */
-  async #digest(path: string, real: string, { size }: Stats): Promise<string> {
+  /** Returns its digest. A file that may not be sent stops the run: leaving it out in silence could change a grade. */
+  async #admit(path: string, real: string, { size }: Stats): Promise<string> {
     const shown = shortPath(path);
     if ([path, real].some(isEnvFile) && !this.#named.includes(path)) {
       throw new Error(`${shown} may hold keys. Remove it, or if it holds none, add: --send ${shown}`);

@@ -3,6 +3,7 @@ import { symlink } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import {
   ambientPlugins,
+  canonicalJson,
   type JsonObject,
   type Kind,
   Masker,
@@ -20,6 +21,8 @@ const isUnset = (name: string): boolean => !process.env[name]?.trim();
 export interface Admission {
   /** As it is on this machine. */
   setup: RunSetup;
+  /** The coordinator's id for each of this machine's. They differ where an entry holds a secret. */
+  backendIds: Map<string, string>;
   /** Throws if a case needs a key that this machine lacks, as one with a judge of its own may. */
   checkKeys(values: JsonObject): Promise<void>;
 }
@@ -46,11 +49,18 @@ export async function admit(offer: Offer, mirror: Mirror): Promise<Admission> {
   const check = await SuiteCheck.open(rescore ? { ...suite, cells: [] } : suite, registry);
   await check.checkCase(offer.sample);
 
+  const backendIds = new Map<string, string>();
+  for (const [id, entry] of Object.entries(offer.backends)) {
+    const here = check.backends.get(canonicalJson(unmask(entry, masked)));
+    if (here) backendIds.set(here.id, id);
+  }
+
   const secrets = [...new Set([...setup.secrets, ...masked, ...check.secrets])];
   new Masker(secrets);
   const [origin, concealed] = [setup.suite.directory, setup.concealed?.map(mirror.at)];
   return {
     setup: { ...setup, suite, secrets, origin, concealed },
+    backendIds,
     checkKeys: secrets.some(isUnset) ? (values) => check.checkCase(values) : async () => {},
   };
 }

@@ -1,11 +1,11 @@
-import { createHash } from "node:crypto";
-import { constants, createReadStream, createWriteStream } from "node:fs";
+import { constants, createWriteStream } from "node:fs";
 import { chmod, copyFile, mkdir, rename, rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
 import { probeHome } from "../../../../core/index.ts";
 import { makeFolders, vacate } from "../../../workspaces/sandbox/index.ts";
+import { digestOf } from "../digest.ts";
 import { newId } from "../mail.ts";
 import { findPackage } from "../packages.ts";
 import type { FileSource, Item, Package } from "../protocol.ts";
@@ -13,11 +13,7 @@ import type { FileSource, Item, Package } from "../protocol.ts";
 type File = Extract<Item, { type: "file" }>;
 
 async function hasDigest(path: string, digest: string): Promise<boolean> {
-  const hash = createHash("sha256");
-  return pipeline(createReadStream(path), hash).then(
-    () => hash.digest("hex") === digest,
-    () => false,
-  );
+  return (await digestOf(path).catch(() => undefined)) === digest;
 }
 
 function remembered(

@@ -22,4 +22,4 @@ export interface Order extends Settings {
 /** `drain` lets the trials that are under way finish first. */
 export type Instruction = Order | "drain" | "end";
 
-export type Report = "alive" | "admitted" | { refusal: string };
+export type Report = "alive" | "admitted" | { refusal: string } | { fault: string };

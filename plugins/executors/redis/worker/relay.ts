@@ -2,10 +2,16 @@ import type { Coordinator, Job } from "../../../../core/index.ts";
 import { coordinatorOver, type Link } from "../../threads/index.ts";
 
 /** The coordinator for a worker's threads. A lost thread's job is wanted back at once, so `jobs` is kept in step. */
-export function relay(link: Link<Coordinator>, jobs: Map<number, Job>): Coordinator {
+export function relay(
+  link: Link<Coordinator>,
+  jobs: Map<number, Job>,
+  backendIds: Map<string, string>,
+): Coordinator {
   const remote = coordinatorOver(link);
   return {
     ...remote,
+    lease: (request) =>
+      remote.lease({ ...request, backend: backendIds.get(request.backend) ?? request.backend }),
     saveOutput(id, output) {
       const job = jobs.get(id);
       if (job) job.output = output;

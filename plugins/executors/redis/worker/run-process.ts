@@ -6,7 +6,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { passwordVariable } from "../address.ts";
-import { beatMs } from "../protocol.ts";
+import { beatMs, patienceOf } from "../protocol.ts";
 import type { Instruction, Order, Report } from "./order.ts";
 
 export interface Ending {
@@ -16,8 +16,7 @@ export interface Ending {
   fault?: string;
 }
 
-/** It has this long to load, and once it is told to end. */
-const startBeats = 60;
+/** It has this long once it is told to end. */
 const endMs = 5000;
 
 /** The process in which one run's trials are run, so that what kills it costs neither the worker nor other runs. */
@@ -27,7 +26,6 @@ export class RunProcess {
   readonly #child: ChildProcess;
   readonly #exit: Promise<string | undefined>;
   readonly #ending: Ending = { admitted: false };
-  #heard = false;
   #silence = 0;
 
   /** It loads while it waits for its order. */
@@ -43,10 +41,9 @@ export class RunProcess {
     });
     this.loaded = Promise.race([once(this.#child, "message").catch(() => {}), this.#exit]);
     this.#child.on("message", (report: Report) => {
-      this.#heard = true;
       this.#silence = 0;
       if (report === "admitted") this.#ending.admitted = true;
-      else if (report !== "alive") this.#ending.refusal ??= report.refusal;
+      else if (report !== "alive") Object.assign(this.#ending, report);
     });
   }
 
@@ -59,13 +56,13 @@ export class RunProcess {
     const folder = realpathSync(mkdtempSync(join(tmpdir(), "probe-worker-")));
     this.#tell({ ...order, folder });
     const watchdog = setInterval(() => {
-      if (++this.#silence > (this.#heard ? patienceSeconds : startBeats)) this.#child.kill("SIGKILL");
+      if (++this.#silence > patienceOf(patienceSeconds, this.admitted)) this.#child.kill("SIGKILL");
     }, beatMs);
 
     const fault = await this.#exit;
     clearInterval(watchdog);
     await rm(folder, { recursive: true, force: true });
-    return { ...this.#ending, fault };
+    return { fault, ...this.#ending };
   }
 
   drain(): void {

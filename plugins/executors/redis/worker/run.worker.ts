@@ -16,6 +16,8 @@ import { relay } from "./relay.ts";
 /** A worker's process for one run. Whatever goes wrong, it ends, and the worker starts another. */
 
 let threads: ThreadExecutor | undefined;
+/** Ending breaks off the trials under way. The coordinator must not hear of that, or it would take it for their result. */
+let ending = false;
 let drain = (): unknown => end();
 let onOrphaned = async (): Promise<void> => {};
 
@@ -24,6 +26,7 @@ function report(message: Report): Promise<unknown> {
 }
 
 async function end(): Promise<never> {
+  ending = true;
   await threads?.close();
   process.exit();
 }
@@ -42,15 +45,17 @@ async function serve(order: Order): Promise<void> {
 
   let posted: Promise<unknown> = Promise.resolve();
   const line = new Line(sender, (heading, batch) => {
-    posted = post(keys, heading, batch).catch(refuse);
+    if (!ending) posted = post(keys, heading, batch).catch(refuse);
   });
   const link = new Link<CoordinatorCalls>(line.send);
-  listen(listener, keys.inbox(sender.from), (heading, body) =>
-    line.isNext(heading) ? link.receive(body) : end(),
-  ).catch(refuse);
+  listen(listener, keys.inbox(sender.from), (heading, body) => {
+    if (ending) return;
+    if (line.isNext(heading)) link.receive(body);
+    else end();
+  }).catch(refuse);
   setInterval(() => line.beat(), beatMs);
   onOrphaned = async () => {
-    link.close(new Error("the worker has ended"));
+    ending = true;
     await withinGrace(() => post(keys, { kind: "gone", ...sender }, "it was killed"));
     rmSync(folder, { recursive: true, force: true });
   };
@@ -60,11 +65,11 @@ async function serve(order: Order): Promise<void> {
     read: (digest, offset) => link.call("read", digest, offset),
   });
   const jobs = new Map<number, Job>();
-  const { setup, checkKeys } = await link
+  const { setup, backendIds, checkKeys } = await link
     .call<Offer>("offer")
     .then((offer) => admit(offer, mirror))
     .catch(refuse);
-  const executor = new ThreadExecutor(setup, relay(link, jobs), order.threads ?? defaultThreads);
+  const executor = new ThreadExecutor(setup, relay(link, jobs, backendIds), order.threads ?? defaultThreads);
   threads = executor;
 
   async function runTrial(ticket: string): Promise<void> {
@@ -111,7 +116,7 @@ process.on("disconnect", () => onOrphaned().finally(end));
 process.on("message", (instruction: Instruction) => {
   if (instruction === "drain") drain();
   else if (instruction === "end") end();
-  else serve(instruction).catch(end);
+  else serve(instruction).catch((error) => report({ fault: messageOf(error) }).then(end));
 });
 
 preparePool();

@@ -92,11 +92,15 @@ export class WorkerService {
     run.silence = 0;
     if (announcement.ended) this.#forget(run, true);
     else if (run.refusal) this.#repeatRefusal(run);
-    else if (!run.serving && !this.#stopping && this.#serving.length < this.#settings.runs) this.#join(run);
+    else if (!run.serving && this.#hasRoom) this.#join(run);
   }
 
   get #serving(): Serving[] {
     return [...this.#runs.values()].flatMap(({ serving }) => serving ?? []);
+  }
+
+  get #hasRoom(): boolean {
+    return !this.#stopping && this.#serving.length < this.#settings.runs;
   }
 
   #meet(announcement: Announcement): KnownRun {
@@ -147,8 +151,8 @@ export class WorkerService {
       if (++run.silence > run.announcement.patienceSeconds) this.#forget(run, false);
     }
 
-    // Not while a run is starting, which needs the processor more.
-    if (!this.#stopping && this.#serving.every(({ process }) => process.admitted))
+    // Not while a run is starting, which needs the processor more, nor with no room for another.
+    if (this.#hasRoom && this.#serving.every(({ process }) => process.admitted))
       this.#spare ??= new RunProcess();
   }
 
