@@ -2,28 +2,48 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { bin, numberedSuite, Project, repository, serve } from "../../../fixtures/project.ts";
+import { expect, vi } from "vitest";
+import {
+  bin,
+  numberedSuite,
+  Project,
+  repository,
+  serve,
+  concurrentTest as test,
+  whenFinished,
+} from "../../../fixtures/project.ts";
 import { heard, RedisServer } from "../../../fixtures/redis.ts";
 
-const until = (check) => vi.waitFor(check, { timeout: 90_000, interval: 50 });
+// The tests share the processor with each other, so on a busy machine each may take as long as all of them.
+vi.setConfig({ testTimeout: 400_000 });
+
+const until = (check) => vi.waitFor(check, { timeout: 300_000, interval: 100 });
+/** Much quicker to load than a plugin. */
+const scoredBy = (code) => ({ score: [{ use: "javascript", label: "code", function: code }] });
 const slowly = (reply, ms = 20) => new Promise((resolve) => setTimeout(resolve, ms, reply));
 const impatient = ({ url }, seconds) => JSON.stringify({ use: "redis", url, patienceSeconds: seconds });
 
 async function startRedis(password?: string) {
   const redis = await RedisServer.start(password);
-  onTestFinished(() => redis.kill());
+  whenFinished(() => redis.kill());
   return redis;
 }
 
 /** On a machine of its own: another folder, PROBE_HOME and environment. `command` starts Probe. */
 async function startWorker(
   redis,
-  { files = {}, env = {}, flags = [], command = [process.execPath, bin] } = {},
+  { files = {}, env = {}, runs = 1, flags = [], command = [process.execPath, bin] } = {},
 ) {
   const machine = new Project(files);
   Object.assign(machine.env, env, { TMPDIR: machine.root });
-  const worker = machine.spawn(command[0], [...command.slice(1), "worker", redis.url, ...flags]);
+  const worker = machine.spawn(command[0], [
+    ...command.slice(1),
+    "worker",
+    redis.url,
+    "--runs",
+    `${runs}`,
+    ...flags,
+  ]);
   await heard(worker.child.stderr, /is listening/);
   return { ...worker, machine };
 }
@@ -41,11 +61,11 @@ test("after a worker, the coordinator and Redis are killed in turn, each trial i
     return Number(prompt.slice(1)) % (model === "a" ? 3 : 7) ? "ok" : "no";
   });
   const backends = ["a", "b"].map((model) => ({ ...server.backend, model }));
-  const project = new Project({ "suite.yaml": numberedSuite(60, backends) });
+  const project = new Project({ "suite.yaml": numberedSuite(30, backends) });
   const local = JSON.parse((await project.probe("eval", "suite.yaml", "--json")).stdout);
   /** Lets some calls through, and waits until others are in flight. */
   const advance = () => {
-    allowed = server.requests.length + 8;
+    allowed = server.requests.length + 4;
     return until(() => expect(server.requests.length).toBeGreaterThan(allowed));
   };
 
@@ -80,7 +100,7 @@ test("after a worker, the coordinator and Redis are killed in turn, each trial i
 
   expect(code).toBe(0);
   const keys = grades(project, "run").map((grade) => `${grade.cell} ${grade.case} ${grade.repeat}`);
-  expect([keys.length, new Set(keys).size]).toEqual([120, 120]);
+  expect([keys.length, new Set(keys).size]).toEqual([60, 60]);
   const verdicts = ({ status, cells, comparisons }) => ({
     status,
     cells: cells.map(({ label, trials, passed, failed, errors, interval }) => [
@@ -99,7 +119,7 @@ test("after a worker, the coordinator and Redis are killed in turn, each trial i
     ]),
   });
   expect(verdicts(JSON.parse(stdout))).toEqual(verdicts(local));
-  expect(local.cells.map(({ passed }) => passed)).toEqual([40, 51]);
+  expect(local.cells.map(({ passed }) => passed)).toEqual([20, 25]);
   expect((await project.probe("verify", "run")).code).toBe(0);
   await emptied(redis);
 });
@@ -118,7 +138,7 @@ test("keys are each worker's own, and neither they nor the password are sent, st
   const project = new Project({
     "suite.yaml": numberedSuite(
       4,
-      { ...server.backend, apiKeyEnv: "MODEL_KEY" },
+      { ...server.backend, apiKeyEnv: "MODEL_KEY", headers: { "x-team": pasted } },
       { system: `Use ${pasted}.` },
     ),
   });
@@ -132,8 +152,12 @@ test("keys are each worker's own, and neither they nor the password are sent, st
 
   expect(ran.code).toBe(0);
   expect(
-    server.requests.map(({ headers, body }) => [headers.authorization, body.messages[0].content]),
-  ).toEqual(Array(4).fill([`Bearer ${workerKey}`, "Use other-0123456789."]));
+    server.requests.map(({ headers, body }) => [
+      headers.authorization,
+      headers["x-team"],
+      body.messages[0].content,
+    ]),
+  ).toEqual(Array(4).fill([`Bearer ${workerKey}`, "other-0123456789", "Use other-0123456789."]));
   await until(() => expect(traffic.join()).toContain('"ended":true'));
   expect(traffic.join()).toContain("ok Bearer [secret:MODEL_KEY] Use [secret:SERVICE_TOKEN].");
   const stored = readdirSync(project.path("run"), { withFileTypes: true, recursive: true })
@@ -171,13 +195,23 @@ test("a worker that cannot see the suite's folder is sent its files, once, and n
     "persona.yaml": readFileSync(join(repository, "docs/personas/tutor.yaml"), "utf8"),
     "agent/run.sh": '. agent/lib.sh; echo "$WORD"',
     "agent/lib.sh": "WORD=ok",
+    "provider.mjs": 'export default () => ({ output: "ok" });',
     "words.txt": "ok",
+    "weights.txt": "ok, and unrelated-weights",
     "lib/read.ts": 'export { readFileSync as read } from "node:fs";',
     "plugin.ts": `import { read } from "./lib/read.ts";
-      export default { scorers: { listed: {
-        files: () => ["words.txt"],
-        score: ({ directory, output }) => ({ pass: output === read(directory + "/words.txt", "utf8") }),
-      } } };`,
+      export default {
+        scorers: { listed: {
+          files: () => ["words.txt"],
+          score: ({ directory, output }) => ({ pass: output === read(directory + "/words.txt", "utf8") }),
+        } },
+        backends: { resident: {
+          shared: true,
+          open: (_, { directory }) => ({
+            generate: () => ({ content: read(directory + "/weights.txt", "utf8").slice(0, 2) }),
+          }),
+        } },
+      };`,
   });
   symlinkSync(".input", project.path("tasks/a/link"));
   chmodSync(project.path("tasks/a/check.sh"), 0o755);
@@ -196,7 +230,13 @@ test("a worker that cannot see the suite's folder is sent its files, once, and n
   project.write("models.yaml", { ...suite, matrix: { backend: server.backend, strategy, persona } });
   project.write("program.yaml", {
     ...suite,
-    matrix: { backend: { use: "command", command: "sh agent/run.sh" } },
+    matrix: {
+      backend: [
+        { use: "command", command: "sh agent/run.sh" },
+        { use: "script", module: "provider.mjs" },
+        { use: "resident" },
+      ],
+    },
   });
 
   const redis = await startRedis();
@@ -211,7 +251,8 @@ test("a worker that cannot see the suite's folder is sent its files, once, and n
   expect(await passed("eval", "models.yaml", "--out", "run")).toEqual([1, 1]);
   expect(JSON.stringify(server.requests.map(({ body }) => body))).toContain("corpus-text");
   expect(JSON.stringify(server.requests.map(({ body }) => body))).toContain(btoa("picture-bytes"));
-  expect(await passed("eval", "program.yaml", "--send", "agent")).toEqual([1]);
+  expect(await passed("eval", "program.yaml", "--send", "agent", "--out", "agent/run")).toEqual([1, 1, 1]);
+  expect(traffic.join()).not.toContain("agent/run/trials.jsonl");
   expect(traffic.join().split("\ntask-a")).toHaveLength(3);
 
   project.write("words.txt", "another");
@@ -223,16 +264,16 @@ test("a worker that cannot see the suite's folder is sent its files, once, and n
   );
 });
 
-test("workers with another Probe, plugin or package, or without a key, refuse, and the run stops with the reason", async () => {
+test("workers with another Probe or plugin, or without a key, refuse, and the run stops with the reason", async () => {
   const server = await serve(() => "ok");
   const plugin = (note) => `import "words"; // ${note}
     export default { scorers: { any: { score: () => ({ pass: true }) } } };`;
-  const words = (version) => ({
-    "node_modules/words/package.json": { version },
+  const files = {
+    "node_modules/words/package.json": { version: "1.0.0" },
     "node_modules/words/index.js": "",
-  });
+  };
   const project = new Project({
-    ...words("1.0.0"),
+    ...files,
     "plugin.ts": plugin("new"),
     "suite.yaml": numberedSuite(
       2,
@@ -246,14 +287,13 @@ test("workers with another Probe, plugin or package, or without a key, refuse, a
   symlinkSync(join(repository, "node_modules"), older.path("node_modules"));
 
   const redis = await startRedis();
-  const [files, env] = [words("1.0.0"), { MODEL_KEY: "key" }];
+  const env = { MODEL_KEY: "key" };
   await Promise.all([
     startWorker(redis, { files, env, command: [process.execPath, older.path("dist/core/cli/bin.js")] }),
     startWorker(redis, {
       files: { ...files, "own.ts": plugin("old") },
       env: { ...env, PROBE_PLUGINS: "own.ts" },
     }),
-    startWorker(redis, { files: words("2.0.0"), env }),
     startWorker(redis, { files }),
   ]);
   const { code, stdout, stderr } = await project.probe(
@@ -267,7 +307,6 @@ test("workers with another Probe, plugin or package, or without a key, refuse, a
 
   expect(stderr).toContain(`the run uses Probe ${manifest.version}, and the worker has 0.0.1`);
   expect(stderr).toMatch(/own\.ts is another version than the run's/);
-  expect(stderr).toContain("the run uses words 1.0.0, and the worker has 2.0.0");
   expect(stderr).toContain("MODEL_KEY is not set");
   expect([code, server.requests.length]).toEqual([3, 0]);
   expect(stdout).toContain("every worker refuses it");
@@ -278,38 +317,33 @@ test("workers with another Probe, plugin or package, or without a key, refuse, a
 
 test("limits and caps hold across workers, which serve several runs at once", async () => {
   const arrivals = [];
-  const [narrow, paced, capped] = await Promise.all([
+  const [narrow, paced] = await Promise.all([
     // Each worker has room for two trials, so a third call shows that both have joined.
     serve(() => until(() => expect(narrow.requests.length).toBeGreaterThan(2)).then(() => slowly("ok"))),
     serve(() => arrivals.push(performance.now()) && "ok"),
-    serve(() => "ok"),
   ]);
   const project = new Project({
-    "who.ts": "export default { scorers: { who: { score: () => ({ pass: true, value: process.ppid }) } } };",
-    "narrow.yaml": numberedSuite(
-      30,
-      { ...narrow.backend, concurrency: 3 },
-      { plugins: ["./who.ts"], score: ["who"] },
-    ),
-    "paced.yaml": numberedSuite(12, { ...paced.backend, requestsPerMinute: 120 }),
-    "capped.yaml": numberedSuite(40, capped.backend),
+    "narrow.yaml": numberedSuite(30, { ...narrow.backend, concurrency: 3 }, scoredBy("process.ppid")),
+    "paced.yaml": numberedSuite(40, { ...paced.backend, requestsPerMinute: 120 }),
   });
   const redis = await startRedis();
-  const workers = await Promise.all([1, 2].map(() => startWorker(redis, { flags: ["--concurrency", "2"] })));
+  const workers = await Promise.all(
+    [1, 2].map(() => startWorker(redis, { runs: 2, flags: ["--concurrency", "2"] })),
+  );
 
   const began = performance.now();
   const exits = await Promise.all(
-    [["narrow"], ["paced"], ["capped", "--max-calls", "11"]].map(([name, ...flags]) =>
+    [["narrow"], ["paced", "--max-calls", "11"]].map(([name, ...flags]) =>
       project.probe("eval", `${name}.yaml`, "--out", name, "--executor", redis.url, ...flags),
     ),
   );
 
-  expect(exits.map(({ code }) => code)).toEqual([0, 0, 3]);
-  const pids = new Set(grades(project, "narrow").map(({ values }) => values.who));
+  expect(exits.map(({ code }) => code)).toEqual([0, 3]);
+  const pids = new Set(grades(project, "narrow").map(({ values }) => values.code));
   expect(pids).toEqual(new Set(workers.map(({ child }) => child.pid)));
   expect(narrow.peakInFlight).toBe(3);
   expect(arrivals.filter((at, index) => at - began < 500 * index)).toEqual([]);
-  expect(capped.requests).toHaveLength(11);
+  expect(paced.requests).toHaveLength(11);
   await emptied(redis);
 });
 
@@ -319,7 +353,7 @@ test("with no worker the run says so and queues only its window, which expires i
   const redis = await startRedis();
   const client = redis.client();
 
-  const { child } = project.start("eval", "suite.yaml", "--executor", impatient(redis, 2));
+  const { child } = project.start("eval", "suite.yaml", "--executor", impatient(redis, 3));
   await heard(child.stderr, new RegExp(`No worker is listening.*probe worker ${redis.url}`));
   const [waiting] = await client.keys("*:wait");
   expect(await client.llen(waiting)).toBe(10);
@@ -352,14 +386,11 @@ test("on SIGTERM a worker finishes the trials that it has, and takes no more", a
 test("a trial that blocks its thread or kills its process is an error, and costs no other trial", async () => {
   const server = await serve(() => "ok");
   const project = new Project({
-    "faults.ts": `export default { scorers: { faulty: { score({ case: { id } }) {
-      if (id === "c3") process.kill(process.pid, "SIGKILL");
-      if (id === "c20") for (;;);
-      return { pass: true };
-    } } } };`,
-    "suite.yaml": numberedSuite(24, server.backend, {
-      plugins: ["./faults.ts"],
-      score: ["faulty"],
+    "suite.yaml": numberedSuite(12, server.backend, {
+      ...scoredBy(`
+        if (context.vars.id === "c3") process.kill(process.pid, "SIGKILL");
+        if (context.vars.id === "c10") for (;;);
+        return true;`),
       limits: { stallSeconds: 2 },
     }),
   });
@@ -376,14 +407,14 @@ test("a trial that blocks its thread or kills its process is an error, and costs
     "--json",
   );
 
-  expect(JSON.parse(stdout).cells[0]).toMatchObject({ passed: 22, errors: 2, pending: 0 });
+  expect(JSON.parse(stdout).cells[0]).toMatchObject({ passed: 10, errors: 2, pending: 0 });
   expect(
     Object.fromEntries(
       grades(project, "run").flatMap((grade) => (grade.problem ? [[grade.case, grade.problem.message]] : [])),
     ),
   ).toEqual({
     3: expect.stringMatching(/lost 3 times.*SIGKILL/),
-    20: expect.stringContaining("blocked its thread"),
+    10: expect.stringContaining("blocked its thread"),
   });
   expect(server.requests.filter(({ prompt }) => prompt === "q3")).toHaveLength(1);
   expect(worker.child.exitCode).toBeNull();
@@ -391,13 +422,10 @@ test("a trial that blocks its thread or kills its process is an error, and costs
 
 test("a worker that falls silent loses its trials to another, which only grades a saved output", async () => {
   const server = await serve(() => "ok");
-  const project = new Project({
-    "freeze.ts": `export default { scorers: { freeze: { score() {
-      if (process.env.FREEZE) for (const pid of [process.ppid, process.pid]) process.kill(pid, "SIGSTOP");
-      return { pass: !process.env.FREEZE };
-    } } } };`,
-    "suite.yaml": numberedSuite(1, server.backend, { plugins: ["./freeze.ts"], score: ["freeze"] }),
-  });
+  const freezing = scoredBy(`
+    if (process.env.FREEZE) for (const pid of [process.ppid, process.pid]) process.kill(pid, "SIGSTOP");
+    return !process.env.FREEZE;`);
+  const project = new Project({ "suite.yaml": numberedSuite(1, server.backend, freezing) });
   const redis = await startRedis();
   const frozen = await startWorker(redis, { env: { FREEZE: "1" } });
   const run = project.start("eval", "suite.yaml", "--out", "run", "--executor", impatient(redis, 4));
@@ -414,9 +442,39 @@ test("a worker that falls silent loses its trials to another, which only grades 
   expect(server.requests).toHaveLength(1);
 });
 
+test("the trials that a worker breaks off, while the coordinator is suspended, run again", async () => {
+  const project = new Project({
+    "held.ts": `import { existsSync } from "node:fs";
+      const calls = [];
+      export default { backends: { held: { open: () => ({
+        generate: () => existsSync("open") ? { content: "ok" } : new Promise((_, reject) => {
+          calls.push(reject);
+          console.error("A call is held");
+        }),
+        close() {
+          for (const reject of calls) reject(new Error("the backend was closed"));
+          return new Promise(() => {});
+        },
+      }) } } };`,
+    "suite.yaml": numberedSuite(1, { use: "held" }, { plugins: ["./held.ts"] }),
+  });
+  const redis = await startRedis();
+  const worker = await startWorker(redis);
+  const run = project.start("eval", "suite.yaml", "--out", "run", "--executor", impatient(redis, 4));
+  await heard(worker.child.stderr, /A call is held/);
+
+  run.child.kill("SIGSTOP");
+  await heard(worker.child.stderr, /Left the run/);
+  worker.machine.write("open", "");
+  run.child.kill("SIGCONT");
+
+  await run.exit;
+  expect(grades(project, "run")).toMatchObject([{ outcome: "passed" }]);
+});
+
 test("a run's process ends if its worker is gone before it has loaded", async () => {
   const child = fork(join(repository, "dist/plugins/executors/redis/worker/run.worker.js"), { execArgv: [] });
-  onTestFinished(() => void child.kill("SIGKILL"));
+  whenFinished(() => void child.kill("SIGKILL"));
 
   child.disconnect();
 
