@@ -225,7 +225,7 @@ test("names a file that is missing", async () => {
 });
 
 // The counts are those that each data set's authors publish.
-const data = join(import.meta.dirname, "../../../../shared/data");
+const data = join(import.meta.dirname, "../../../shared/data");
 test.skipIf(!existsSync(data)).each([
   ["banking77/test.csv", "category", 3080],
   ["gsm8k/example_model_solutions.jsonl", "question", 1319],
