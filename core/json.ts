@@ -1,3 +1,9 @@
+import type { JsonObject } from "./plugin/model.ts";
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
 /** A copy with every string replaced. `skip` names the keys whose values stay as they are. */
 export function mapStrings<Value>(
   value: Value,

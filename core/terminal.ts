@@ -14,3 +14,16 @@ export function excerpt(text: string, length: number): string {
     .trim();
   return line.length > length || text.length > length * 4 ? `${line.slice(0, length - 1)}…` : line;
 }
+
+/** A run of backticks that nothing in the text can close. */
+export function fenceFor(text: string, least = 3): string {
+  return "`".repeat(
+    (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length + 1), least),
+  );
+}
+
+/** As a block of Markdown, in which it stays text. */
+export function fenced(text: string): string {
+  const fence = fenceFor(text);
+  return `${fence}\n${text}\n${fence}`;
+}

@@ -6,6 +6,7 @@ import * as zod from "zod";
 import { sha256 } from "../digest.ts";
 import { InputError, messageOf } from "../errors.ts";
 import { probeHome } from "../home.ts";
+import { isObject } from "../json.ts";
 import { entryPoints } from "../version.ts";
 import type { Kind, Plugin } from "./contracts.ts";
 
@@ -78,21 +79,18 @@ export async function loadUserPlugin(path: string): Promise<UserPlugin> {
   }
 }
 
-function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function checkShape(plugin: unknown): asserts plugin is Plugin {
   const usage = `Write \`export default definePlugin({ ... })\`, with any of: ${Object.keys(kinds).join(", ")}.`;
-  if (!isMap(plugin) || Object.keys(plugin).length === 0) throw new Error(`it exports no plugin. ${usage}`);
+  if (!isObject(plugin) || Object.keys(plugin).length === 0)
+    throw new Error(`it exports no plugin. ${usage}`);
 
   for (const [kind, definitions] of Object.entries(plugin)) {
     if (!Object.hasOwn(kinds, kind)) throw new Error(`"${kind}" is not a kind of plugin. ${usage}`);
-    if (!isMap(definitions)) throw new Error(`${kind} must be a map from names to definitions`);
+    if (!isObject(definitions)) throw new Error(`${kind} must be a map from names to definitions`);
 
     const { method } = kinds[kind as Kind];
     for (const [name, definition] of Object.entries(definitions)) {
-      if (!isMap(definition) || typeof definition[method] !== "function") {
+      if (!isObject(definition) || typeof definition[method] !== "function") {
         throw new Error(`${kind}.${name} must be an object with a function \`${method}\``);
       }
       for (const key of ["options", "input"]) {

@@ -3,8 +3,14 @@ import type {
   LanguageModelV3Message,
   SharedV3ProviderOptions,
 } from "@ai-sdk/provider";
-import type { AssistantMessage, JsonObject, Message, ModelRequest } from "../../../core/index.ts";
-import { isObject, parseJson } from "../transport/index.ts";
+import {
+  type AssistantMessage,
+  isObject,
+  type JsonObject,
+  type Message,
+  type ModelRequest,
+} from "../../../core/index.ts";
+import { parseJson } from "../transport/index.ts";
 
 /** A part of an assistant's turn, with a call's arguments still as the model wrote them. */
 export type Part = { providerOptions?: SharedV3ProviderOptions } & (

@@ -4,12 +4,13 @@ import {
   BackendError,
   type BackendFault,
   type CallContext,
+  isObject,
   type Json,
   type ModelReply,
   type ModelRequest,
   textOf,
 } from "../../../core/index.ts";
-import { isObject, readEvents, ServerError } from "../transport/index.ts";
+import { readEvents, ServerError } from "../transport/index.ts";
 import { type Bridge, checkHealth, openBridge, readDocument } from "./bridge.ts";
 import { listenForCalls } from "./callbacks.ts";
 import { conversationOf, promptWithHistory, toolOf, transcriptOf } from "./session.ts";

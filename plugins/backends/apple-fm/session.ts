@@ -1,5 +1,5 @@
-import type { JsonObject, Message, ToolDescription } from "../../../core/index.ts";
-import { isObject, parseJson } from "../transport/index.ts";
+import { isObject, type JsonObject, type Message, type ToolDescription } from "../../../core/index.ts";
+import { parseJson } from "../transport/index.ts";
 
 /** A conversation in the bridge's terms. A session lasts one call, so each is told all that came before. */
 export interface Conversation {

@@ -6,13 +6,14 @@ import { z } from "zod";
 import {
   exitCodes,
   InputError,
+  isObject,
   Masker,
   ProbeError,
   probeHome,
   takeLock,
   writeAtomically,
 } from "../../../core/index.ts";
-import { isObject, parseJson } from "../transport/index.ts";
+import { parseJson } from "../transport/index.ts";
 
 /** The file of saved subscription accounts. Fields that Probe does not know are kept. */
 

@@ -3,11 +3,11 @@ import {
   BackendError,
   type BackendFault,
   type CallContext,
+  isObject,
   type Message,
   type ModelReply,
   type ModelRequest,
 } from "../../../core/index.ts";
-import { isObject } from "../transport/index.ts";
 import { type Account, nameOf } from "./accounts.ts";
 import { findApiKey, signInRemedy } from "./api-key.ts";
 import { hasStatus } from "./issuer.ts";

@@ -4,6 +4,7 @@ import {
   BackendError,
   defineBackend,
   filesAmong,
+  isObject,
   type Json,
   type JsonObject,
   type ModelReply,
@@ -12,7 +13,7 @@ import {
   secret,
   textOf,
 } from "../../../core/index.ts";
-import { isObject, needsMoreThanText } from "../transport/index.ts";
+import { needsMoreThanText } from "../transport/index.ts";
 import { callPython, functionFiles, loadExport, requireModule } from "./functions.ts";
 import { runProgram } from "./program.ts";
 

@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from "../../../core/index.ts";
-import { createFetch, isObject } from "../transport/index.ts";
+import { isObject, type Json, type JsonObject } from "../../../core/index.ts";
+import { createFetch } from "../transport/index.ts";
 
 /** How to reach one model, whatever its wire format. */
 export interface Connection {

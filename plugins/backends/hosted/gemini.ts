@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { createGoogleGenerativeAI } from "@ai-sdk/google";
-import type { Backend, Json, JsonObject } from "../../../core/index.ts";
+import { type Backend, isObject, type Json, type JsonObject } from "../../../core/index.ts";
 import { type Generated, languageModelBackend } from "../ai-sdk/index.ts";
-import { isObject, withOptionalSchema } from "../transport/index.ts";
+import { withOptionalSchema } from "../transport/index.ts";
 import { type Connection, providerSettings } from "./connection.ts";
 
 export function open(connection: Connection): Backend {

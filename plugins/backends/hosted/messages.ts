@@ -1,7 +1,14 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
-import { type Backend, BackendError, type Json, type JsonObject, textOf } from "../../../core/index.ts";
+import {
+  type Backend,
+  BackendError,
+  isObject,
+  type Json,
+  type JsonObject,
+  textOf,
+} from "../../../core/index.ts";
 import { type Generated, languageModelBackend } from "../ai-sdk/index.ts";
-import { isObject, withOptionalSchema } from "../transport/index.ts";
+import { withOptionalSchema } from "../transport/index.ts";
 import { type Connection, providerSettings } from "./connection.ts";
 
 /** Anthropic's Messages format. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { environment, Secret, secret } from "../../../core/index.ts";
+import { environment, isObject, Secret, secret } from "../../../core/index.ts";
 import { chatOptions } from "../openai-compatible/index.ts";
-import { accessHeaders, endpointSchema, isObject } from "../transport/index.ts";
+import { accessHeaders, endpointSchema } from "../transport/index.ts";
 import type { Connection } from "./connection.ts";
 import type { Vendor } from "./vendors.ts";
 

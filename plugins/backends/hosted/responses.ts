@@ -1,7 +1,14 @@
 import { createOpenAI } from "@ai-sdk/openai";
-import { type Backend, BackendError, type Json, type JsonObject, textOf } from "../../../core/index.ts";
+import {
+  type Backend,
+  BackendError,
+  isObject,
+  type Json,
+  type JsonObject,
+  textOf,
+} from "../../../core/index.ts";
 import { languageModelBackend } from "../ai-sdk/index.ts";
-import { classifyFailure, isObject, withOptionalSchema } from "../transport/index.ts";
+import { classifyFailure, withOptionalSchema } from "../transport/index.ts";
 import { type Connection, providerSettings } from "./connection.ts";
 
 export function open(connection: Connection): Backend {

@@ -1,5 +1,11 @@
-import { BackendError, fieldAt, type Json, type JsonObject, renderTemplate } from "../../../core/index.ts";
-import { isObject } from "../transport/index.ts";
+import {
+  BackendError,
+  fieldAt,
+  isObject,
+  type Json,
+  type JsonObject,
+  renderTemplate,
+} from "../../../core/index.ts";
 
 /** Fills a request in so that no value can change its structure. */
 

@@ -1,19 +1,16 @@
 import type { GbnfJsonSchema, Llama, LlamaGrammar } from "node-llama-cpp";
-import { BackendError, type Json, type JsonObject } from "../../../core/index.ts";
+import { BackendError, isObject, type Json, type JsonObject } from "../../../core/index.ts";
 
 const anyType = ["object", "array", "string", "number", "boolean", "null"];
 const knownFormats: Json[] = ["date", "time", "date-time"];
-
-const isMap = (value: Json | undefined): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 
 /**
  * Restates a JSON Schema in the subset that node-llama-cpp reads. Left alone, it would take `anyOf`, or a
  * schema with no type, to mean that the value must be null.
  */
 export function restate(schema: Json | undefined): JsonObject {
-  const { $defs, ...own } = isMap(schema) ? schema : {};
-  return { ...restateOwn(own), ...(isMap($defs) && { $defs: restateEach($defs) }) };
+  const { $defs, ...own } = isObject(schema) ? schema : {};
+  return { ...restateOwn(own), ...(isObject($defs) && { $defs: restateEach($defs) }) };
 }
 
 function restateEach(schemas: JsonObject): JsonObject {
@@ -43,10 +40,10 @@ function restateOwn(schema: JsonObject): JsonObject {
     ...rest,
     type,
     ...(format && knownFormats.includes(format) ? { format } : {}),
-    ...(isMap(properties) && { properties: restateEach(properties) }),
-    ...(isMap(items) && { items: restate(items) }),
+    ...(isObject(properties) && { properties: restateEach(properties) }),
+    ...(isObject(items) && { items: restate(items) }),
     ...(Array.isArray(prefixItems) && { prefixItems: prefixItems.map(restate) }),
-    ...(type === "object" && { additionalProperties: isMap(others) ? restate(others) : others }),
+    ...(type === "object" && { additionalProperties: isObject(others) ? restate(others) : others }),
   };
 }
 

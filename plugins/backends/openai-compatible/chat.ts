@@ -1,7 +1,6 @@
-import { type Backend, BackendError } from "../../../core/index.ts";
+import { type Backend, BackendError, isObject } from "../../../core/index.ts";
 import {
   accessHeaders,
-  isObject,
   openClient,
   quote,
   readDocument,

@@ -1,13 +1,14 @@
 import {
   BackendError,
   type Delta,
+  isObject,
   type Json,
   type JsonObject,
   type ModelReply,
   textOf,
   type Usage,
 } from "../../../core/index.ts";
-import { classifyFailure, isObject } from "../transport/index.ts";
+import { classifyFailure } from "../transport/index.ts";
 import type { Replay } from "./request.ts";
 import { assembleCalls } from "./tool-calls.ts";
 

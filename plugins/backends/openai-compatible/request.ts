@@ -1,5 +1,10 @@
-import type { AssistantMessage, JsonObject, Message, ModelRequest } from "../../../core/index.ts";
-import { isObject } from "../transport/index.ts";
+import {
+  type AssistantMessage,
+  isObject,
+  type JsonObject,
+  type Message,
+  type ModelRequest,
+} from "../../../core/index.ts";
 import type { Options } from "./options.ts";
 
 /** What a reply keeps in `opaque`: the fields of its message, and of each call, that go back unchanged. */

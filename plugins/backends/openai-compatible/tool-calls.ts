@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { type JsonObject, textOf } from "../../../core/index.ts";
-import { isObject, parseJson } from "../transport/index.ts";
+import { isObject, type JsonObject, textOf } from "../../../core/index.ts";
+import { parseJson } from "../transport/index.ts";
 
 interface Call {
   id: string;

@@ -1,5 +1,12 @@
-import { BackendError, type BackendFault, type Json, type JsonObject, textOf } from "../../../core/index.ts";
-import { isObject, parseJson, quote } from "./text.ts";
+import {
+  BackendError,
+  type BackendFault,
+  isObject,
+  type Json,
+  type JsonObject,
+  textOf,
+} from "../../../core/index.ts";
+import { parseJson, quote } from "./text.ts";
 
 export interface Failure {
   /** Absent for an error that arrived inside a 200. */

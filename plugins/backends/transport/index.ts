@@ -15,7 +15,7 @@ export { classifyFailure, errorIn, type Failure, ServerError } from "./failure.t
 export { createFetch, type FetchSettings, readDocument } from "./fetch.ts";
 export { withOptionalSchema } from "./optional-schema.ts";
 export { type HttpReply, type HttpRequest, loadDispatch, openClient, replyLimit, type Send } from "./send.ts";
-export { isObject, parseJson, quote } from "./text.ts";
+export { parseJson, quote } from "./text.ts";
 export { fieldsRead, needsMoreThanText, variablesOf } from "./variables.ts";
 
 export const preloadTransport = (): Promise<unknown> => import("./dispatch.ts");

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../../core/index.ts";
+import type { Json } from "../../../core/index.ts";
 
 /** Undefined where the text is not JSON. The parser's message is dropped, as it can quote half a secret. */
 export function parseJson(text: string): Json | undefined {
@@ -7,10 +7,6 @@ export function parseJson(text: string): Json | undefined {
   } catch {
     return undefined;
   }
-}
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** The start of a reply, for a message. It ends between words, since a secret cut in two cannot be masked. */

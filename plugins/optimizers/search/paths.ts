@@ -5,8 +5,8 @@ import {
   type Cell,
   canonicalJson,
   InputError,
+  isObject,
   type Json,
-  type JsonObject,
   probeHome,
   sha256,
   writeAtomically,
@@ -19,12 +19,10 @@ import type { Values } from "./section.ts";
  */
 
 const nameKeys = ["id", "name", "label", "use"];
-const isMap = (value: unknown): value is JsonObject =>
-  !!value && typeof value === "object" && !Array.isArray(value);
 
 function positionIn(list: Json[], key: string): number {
   if (/^\d+$/.test(key) && Number(key) < list.length) return Number(key);
-  return list.findIndex((item) => isMap(item) && nameKeys.some((name) => item[name] === key));
+  return list.findIndex((item) => isObject(item) && nameKeys.some((name) => item[name] === key));
 }
 
 function dataFile(text: string, directory: string): string | undefined {
@@ -46,7 +44,7 @@ export function valueAt(cell: object, path: string, directory: string): Json | u
   for (const key of path.split(".")) {
     if (typeof value === "string") value = dataIn(value, directory);
     if (Array.isArray(value)) value = value[positionIn(value, key)];
-    else value = isMap(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+    else value = isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
   }
   return value;
 }
@@ -80,8 +78,8 @@ export function withValues<Target extends Partial<Cell>>(
       if (position < 0) throw refusal(`has no item "${key}". Give a position, or an item's id or name.`);
       return holder.with(position, set(holder[position], path, depth + 1));
     }
-    if (holder === undefined ? depth === 1 : !isMap(holder)) throw refusal("has no options.");
-    const map = isMap(holder) ? holder : {};
+    if (holder === undefined ? depth === 1 : !isObject(holder)) throw refusal("has no options.");
+    const map = isObject(holder) ? holder : {};
     return { ...map, [key]: set(Object.hasOwn(map, key) ? map[key] : undefined, path, depth + 1) };
   }
 

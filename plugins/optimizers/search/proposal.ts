@@ -1,4 +1,4 @@
-import { templateFields } from "../../../core/index.ts";
+import { fenced, templateFields } from "../../../core/index.ts";
 import type { Rollout } from "./evaluator.ts";
 import type { TextModule } from "./section.ts";
 
@@ -15,13 +15,6 @@ export const maxLengthOf = ({ maxLength }: TextModule, start: string): number =>
 function clipped(text: string): string {
   const half = shownCharacters / 2;
   return text.length <= shownCharacters ? text : `${text.slice(0, half)}\n[...]\n${text.slice(-half)}`;
-}
-
-/** In a fence that nothing in the text can close. */
-function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}\n${text}\n${fence}`;
 }
 
 function fieldsOf(text: string): string[] | undefined {

@@ -1,13 +1,14 @@
 import {
   type AssistantMessage,
   type Image,
+  isObject,
   type Message,
   replyMessage,
   type ToolCall,
   type ToolMessage,
   type TrialEvent,
 } from "../../../core/index.ts";
-import { isObject, parseJson } from "../../backends/transport/index.ts";
+import { parseJson } from "../../backends/transport/index.ts";
 import { clip } from "../../tools/coding/index.ts";
 import { type Notes, noted } from "./notes.ts";
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { type ApprovalRequest, canonicalJson, type ToolCall } from "../../../core/index.ts";
-import { isObject, parseJson } from "../../backends/transport/index.ts";
+import { type ApprovalRequest, canonicalJson, isObject, type ToolCall } from "../../../core/index.ts";
+import { parseJson } from "../../backends/transport/index.ts";
 import type { Features } from "../../optimizers/modules/index.ts";
 import { editsIn } from "../../tools/coding/index.ts";
 import type { Conversation, Step } from "./conversation.ts";

@@ -1,4 +1,4 @@
-import { defineFormat, excerpt, printable } from "../../../core/index.ts";
+import { defineFormat, excerpt, fenceFor, printable } from "../../../core/index.ts";
 import { outline, type Section } from "./outline.ts";
 import type { Table } from "./tables.ts";
 
@@ -24,9 +24,8 @@ export const md = defineFormat({
 /** Backslashes would not stop GitHub from making mentions, links and emoji. Inside a code span it makes none. */
 function codeSpan(text: string): string {
   const line = printable(excerpt(text, 300)) || " ";
-  const longestRun = Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length));
-  const fence = "`".repeat(longestRun + 1);
-  return longestRun > 0 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
+  const fence = fenceFor(line, 1);
+  return line.includes("`") ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
 }
 
 function sectionLines({ title, table, findings = [] }: Section, position: number): string[] {

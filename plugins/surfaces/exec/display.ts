@@ -1,7 +1,14 @@
 import { createInterface } from "node:readline/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ApprovalRequest, excerpt, printable, type TrialEvent, textOf } from "../../../core/index.ts";
-import { isObject, parseJson } from "../../backends/transport/index.ts";
+import {
+  type ApprovalRequest,
+  excerpt,
+  isObject,
+  printable,
+  type TrialEvent,
+  textOf,
+} from "../../../core/index.ts";
+import { parseJson } from "../../backends/transport/index.ts";
 import { dissentOf } from "../../optimizers/modules/index.ts";
 import { noted } from "../../strategies/agent/index.ts";
 

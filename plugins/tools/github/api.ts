@@ -4,12 +4,13 @@ import {
   excerpt,
   exitCodes,
   InputError,
+  isObject,
   Masker,
   messageOf,
   ProbeError,
   version,
 } from "../../../core/index.ts";
-import { type Dispatch, isObject, loadDispatch, parseJson } from "../../backends/transport/index.ts";
+import { type Dispatch, loadDispatch, parseJson } from "../../backends/transport/index.ts";
 import { findToken, type Token } from "./token.ts";
 import { type Reply, type Wait, waitAfter } from "./waits.ts";
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isObject } from "../../../../core/index.ts";
 import { engineName } from "../engine/answers/calls.ts";
 import { DocumentError, roundTo } from "../engine/index.ts";
 import { read } from "../persona/errors.ts";
@@ -105,13 +106,9 @@ export class Life {
   }
 }
 
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 /** The idle time is rounded first, so that the turn uses the very number that the line holds. */
 function stamped(event: unknown): Record<string, unknown> {
-  if (!isMap(event)) throw new DocumentError("persona", ["event"], "expected a JSON object of inputs");
+  if (!isObject(event)) throw new DocumentError("persona", ["event"], "expected a JSON object of inputs");
 
   const { elapsed_hours: hours = 0 } = event;
   if (typeof hours !== "number" || !Number.isFinite(hours) || hours < 0)

@@ -2,10 +2,9 @@ import { createReadStream } from "node:fs";
 import { access, open } from "node:fs/promises";
 import { addAbortSignal, type Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { InputError, splitLines } from "../../../../core/index.ts";
+import { InputError, isObject, splitLines } from "../../../../core/index.ts";
 import { DocumentError, parseDocument } from "../engine/index.ts";
 import type { StanceDocument } from "../persona/index.ts";
-import { isMap } from "./life.ts";
 import { pollMs } from "./monitor.ts";
 import { Refusal } from "./refusal.ts";
 import type { Resident } from "./resident.ts";
@@ -57,7 +56,7 @@ export async function* answerEvents(
 }
 
 function stamp(event: unknown, idleMs: number): unknown {
-  if (!isMap(event)) return event;
+  if (!isObject(event)) return event;
   if (!("elapsed_hours" in event)) return { ...event, elapsed_hours: idleMs / 3_600_000 };
 
   const remedy = "the clock sets this. Use --clock fixed to take it from the events";

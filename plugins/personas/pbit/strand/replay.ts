@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { exitCodes, InputError, type Line, ProbeError } from "../../../../core/index.ts";
+import { exitCodes, InputError, isObject, type Line, ProbeError } from "../../../../core/index.ts";
 import {
   buildPersona,
   checkState,
@@ -9,7 +9,7 @@ import {
   type StanceDocument,
   type State,
 } from "../persona/index.ts";
-import { controlSchema, headerLine, isMap, Life, strandFormat } from "./life.ts";
+import { controlSchema, headerLine, Life, strandFormat } from "./life.ts";
 import { Refusal } from "./refusal.ts";
 import { bare } from "./source.ts";
 
@@ -204,7 +204,7 @@ function expect(holds: boolean, otherwise: string): void {
 function fieldsOf(line: Line): Fields {
   expect(!isFragment(line), "the line is unfinished, as after a kill. The next writer will drop it");
   const fields = parsed(line);
-  if (!isMap(fields)) throw new InputError("the line is not a JSON object");
+  if (!isObject(fields)) throw new InputError("the line is not a JSON object");
   return fields;
 }
 

@@ -1,4 +1,4 @@
-import { counted, InputError } from "../../../../core/index.ts";
+import { counted, fenced, InputError } from "../../../../core/index.ts";
 import { type CommandHandler, tiers } from "../contracts.ts";
 import { type Workflow, workflowHits } from "../learning/cache.ts";
 import { dream, lastDream } from "../learning/dreaming.ts";
@@ -13,16 +13,7 @@ import { correct } from "../request.ts";
 import type { Episode } from "../state/episodes.ts";
 import { proposalHandlers } from "./proposals.ts";
 import { meshCommands, type ownCommands } from "./table.ts";
-import {
-  agentsView,
-  episodesView,
-  explanation,
-  fenced,
-  statusView,
-  table,
-  timeOf,
-  weightsView,
-} from "./views.ts";
+import { agentsView, episodesView, explanation, statusView, table, timeOf, weightsView } from "./views.ts";
 
 function oneOf<Choice extends string>(given: string, choices: readonly Choice[]): Choice {
   const choice = choices.find((each) => each === given);

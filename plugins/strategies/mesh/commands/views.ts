@@ -1,5 +1,5 @@
 import { availableParallelism, loadavg } from "node:os";
-import { counted, excerpt } from "../../../../core/index.ts";
+import { counted, excerpt, fenced } from "../../../../core/index.ts";
 import { lastEpisode } from "../learning/feedback.ts";
 import type { Mesh } from "../mesh.ts";
 import type { Plan } from "../plan/plan.ts";
@@ -19,12 +19,6 @@ export function table(header: string[], rows: Cell[][], empty: string): string {
   const widths = header.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));
   const lines = cells.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  "));
   return fenced(lines.map((line) => line.trimEnd()).join("\n"));
-}
-
-export function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}\n${text}\n${fence}`;
 }
 
 export const timeOf = (at: number): string => `${new Date(at).toISOString().slice(0, 19)}Z`;

@@ -1,5 +1,5 @@
-import { excerpt, InputError } from "../../../../core/index.ts";
-import { fenced, table } from "../commands/views.ts";
+import { excerpt, fenced, InputError } from "../../../../core/index.ts";
+import { table } from "../commands/views.ts";
 import type { Hooks, Outcome } from "../contracts.ts";
 import type { Mesh } from "../mesh.ts";
 import { designedAgent } from "./agent.ts";

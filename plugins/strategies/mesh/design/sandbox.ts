@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../../../core/index.ts";
-import { isObject, parseJson } from "../../../backends/transport/index.ts";
+import { isObject, type JsonObject } from "../../../../core/index.ts";
+import { parseJson } from "../../../backends/transport/index.ts";
 import { corpusOf, Repl } from "../../rlm/index.ts";
 import type { Intent, Outcome } from "../contracts.ts";
 

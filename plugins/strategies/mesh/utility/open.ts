@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { InputError, probeHome } from "../../../../core/index.ts";
-import { fenced } from "../commands/views.ts";
+import { fenced, InputError, probeHome } from "../../../../core/index.ts";
 import type { Hooks } from "../contracts.ts";
 import { inboundCommand } from "../federation/index.ts";
 import type { Mesh } from "../mesh.ts";

@@ -1,4 +1,4 @@
-import { printable } from "../../../../core/index.ts";
+import { fenceFor, printable } from "../../../../core/index.ts";
 import { type Thread, threadItems } from "../../../tools/github/index.ts";
 import type { Work } from "./work.ts";
 
@@ -55,12 +55,6 @@ export function briefOf({ plan, thread, model, findings, stopped }: Work): strin
 
 function page(blocks: string[]): string {
   return `${blocks.join("\n\n")}\n`;
-}
-
-function fenceFor(text: string, least: number): string {
-  return "`".repeat(
-    (text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length + 1), least),
-  );
 }
 
 function span(text: string): string {

@@ -4,12 +4,13 @@ import { z } from "zod";
 import {
   exitCodes,
   InputError,
+  isObject,
   Masker,
   ProbeError,
   probeHome,
   writeAtomically,
 } from "../../../../core/index.ts";
-import { isObject, parseJson } from "../../../backends/transport/index.ts";
+import { parseJson } from "../../../backends/transport/index.ts";
 import { workerScope, workerSession } from "./wire.ts";
 
 const format = 1;

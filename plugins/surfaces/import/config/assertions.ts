@@ -3,12 +3,12 @@ import { parseDocument } from "yaml";
 import {
   type Entry,
   InputError,
+  isObject,
   type Json,
   type JsonObject,
   messageOf,
   textOf,
 } from "../../../../core/index.ts";
-import { isObject } from "../../../backends/transport/index.ts";
 import { withoutEmpty } from "./access.ts";
 
 /** What each type of promptfoo assertion becomes. */

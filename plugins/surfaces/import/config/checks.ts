@@ -1,13 +1,13 @@
 import {
   type Entry,
   InputError,
+  isObject,
   type Json,
   type JsonObject,
   mapStrings,
   type ScorerDefinition,
   textOf,
 } from "../../../../core/index.ts";
-import { isObject } from "../../../backends/transport/index.ts";
 import checks from "../../../scorers/checks/index.ts";
 import code from "../../../scorers/code/index.ts";
 import json from "../../../scorers/json/index.ts";

@@ -3,6 +3,7 @@ import {
   type Entry,
   excerpt,
   InputError,
+  isObject,
   type Json,
   type JsonObject,
   renderTemplate,
@@ -10,7 +11,6 @@ import {
   textOf,
 } from "../../../../core/index.ts";
 import http from "../../../backends/http/index.ts";
-import { isObject } from "../../../backends/transport/index.ts";
 import { withoutEmpty } from "./access.ts";
 import { Checks, type Setting } from "./checks.ts";
 import type { Structured } from "./code.ts";

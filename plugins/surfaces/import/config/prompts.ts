@@ -2,8 +2,7 @@ import { basename, extname } from "node:path";
 import { isDynamicPattern } from "tinyglobby";
 import { parseDocument } from "yaml";
 import { z } from "zod";
-import { InputError, type Json, type JsonObject, textOf } from "../../../../core/index.ts";
-import { isObject } from "../../../backends/transport/index.ts";
+import { InputError, isObject, type Json, type JsonObject, textOf } from "../../../../core/index.ts";
 import { parseJsonTemplate } from "./nunjucks.ts";
 import { isCode, isFileReference, listOf, type Source } from "./source.ts";
 

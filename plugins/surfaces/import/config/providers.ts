@@ -1,12 +1,13 @@
 import {
   type Entry,
   InputError,
+  isObject,
   type Json,
   type JsonObject,
   mapStrings,
   textOf,
 } from "../../../../core/index.ts";
-import { isCredential, isObject } from "../../../backends/transport/index.ts";
+import { isCredential } from "../../../backends/transport/index.ts";
 import { isKey } from "./access.ts";
 import { type Environment, isWrittenKey } from "./environment.ts";
 import { httpBackend } from "./http.ts";

@@ -3,12 +3,12 @@ import { dirname, relative, resolve, sep } from "node:path";
 import { globSync, isDynamicPattern } from "tinyglobby";
 import {
   InputError,
+  isObject,
   type Json,
   type JsonObject,
   messageOf,
   type SuiteDocument,
 } from "../../../../core/index.ts";
-import { isObject } from "../../../backends/transport/index.ts";
 import { readYaml } from "../../../readers/yaml/index.ts";
 import { Findings } from "./findings.ts";
 

@@ -1,6 +1,12 @@
 import { dirname, extname, relative } from "node:path";
-import { InputError, type Json, type JsonObject, readCases, textOf } from "../../../../core/index.ts";
-import { isObject } from "../../../backends/transport/index.ts";
+import {
+  InputError,
+  isObject,
+  type Json,
+  type JsonObject,
+  readCases,
+  textOf,
+} from "../../../../core/index.ts";
 import { testOfRow } from "./rows.ts";
 import { isCode, isFileReference, listOf, mapOf, type Source } from "./source.ts";
 

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { excerpt, InputError, type Json, type NamedScore, textOf } from "../../../../core/index.ts";
-import { isObject } from "../../../backends/transport/index.ts";
+import { excerpt, InputError, isObject, type Json, type NamedScore, textOf } from "../../../../core/index.ts";
 import type { Room } from "./room.ts";
 import { type Columns, jsonMap, parseAs, type Results, type Row, scoreOf } from "./rows.ts";
 
