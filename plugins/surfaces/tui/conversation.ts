@@ -77,11 +77,13 @@ export class Conversation {
           }
         });
       } catch (error) {
-        if (!(error instanceof HostLost)) {
+        if (!(error instanceof HostLost) && !signal.aborted) {
           [this.#isFollowing, this.isReconnecting, this.timeline.state] = [false, false, "idle"];
           return this.onBroken(error);
         }
       }
+      if (signal.aborted) return;
+
       this.isReconnecting = true;
       this.onChange();
       await sleep(reconnectMs);

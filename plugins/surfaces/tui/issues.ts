@@ -70,8 +70,8 @@ async function output(program: string, words: string[], cwd: string): Promise<st
   return (await promisify(execFile)(program, words, { cwd, timeout: 20_000 })).stdout.trim();
 }
 
-/** Those on GitHub, of the folder's own repository and the ones beside it. */
-async function repositoriesAround(directory: string): Promise<string[]> {
+/** The names on GitHub of the folder's own repository, and then of the ones beside it. Some may have none. */
+async function repositoriesAround(directory: string): Promise<(string | undefined)[]> {
   const root = await output("git", ["rev-parse", "--show-toplevel"], directory).catch(() => "");
   if (!root) return [];
 
@@ -79,9 +79,9 @@ async function repositoriesAround(directory: string): Promise<string[]> {
   const folders = [...new Set([root, ...beside])].filter((folder) => existsSync(join(folder, ".git")));
   const names = folders.slice(0, mostRepositories).map(async (folder) => {
     const remote = await output("git", ["config", "--get", "remote.origin.url"], folder).catch(() => "");
-    return /[@/]github\.com[:/](\w[\w-]*\/[\w.-]+?)(\.git)?\/?$/.exec(remote)?.[1] ?? [];
+    return /[@/]github\.com[:/](\w[\w-]*\/[\w.-]+?)(\.git)?\/?$/.exec(remote)?.[1];
   });
-  return [...new Set((await Promise.all(names)).flat())];
+  return Promise.all(names);
 }
 
 const openIssues = new LRUCache<string, Issue[], string>({
@@ -109,7 +109,8 @@ const openIssues = new LRUCache<string, Issue[], string>({
 /** The prompt is matched here, and never sent to GitHub. Gives nothing without `gh`, or with no repository. */
 export async function searchIssues(prompt: string, directory: string): Promise<Search | undefined> {
   const failures: unknown[] = [];
-  const repositories = await repositoriesAround(directory);
+  const around = await repositoriesAround(directory);
+  const repositories = [...new Set(around)].filter((name) => name !== undefined);
   const listings = repositories.map((repository) =>
     openIssues.forceFetch(repository, { context: directory }).catch((error) => {
       failures.push(error);
@@ -121,7 +122,7 @@ export async function searchIssues(prompt: string, directory: string): Promise<S
 
   const [failure] = failures as { stderr?: string }[];
   return {
-    issue: bestIssue(prompt, lists.flat(), repositories[0]),
+    issue: bestIssue(prompt, lists.flat(), around[0]),
     searched: repositories.length - failures.length,
     problem: failure && excerpt(failure.stderr || messageOf(failure), 200),
   };

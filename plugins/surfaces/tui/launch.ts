@@ -41,23 +41,22 @@ export async function launch(flags: Flags): Promise<void> {
     quit: () => ending.abort(),
   });
 
-  let timer: NodeJS.Timeout | undefined;
-  let immediate: NodeJS.Immediate | undefined;
-  function paint(): void {
-    clearTimeout(timer);
-    clearImmediate(immediate);
-    [timer, immediate] = [undefined, undefined];
+  const isDue = { stream: false, key: false };
+  function paint(cause: keyof typeof isDue = "stream"): void {
+    isDue[cause] = false;
     const { columns, rows } = screen.size;
-    if (!ending.signal.aborted) screen.paint(shell.frame(columns, rows));
+    if (!ending.signal.aborted) screen.paint(shell.frame(columns, rows, cause === "key"));
   }
   paintSoon = () => {
-    timer ??= setTimeout(paint, frameMs);
+    if (!isDue.stream) setTimeout(paint, frameMs);
+    isDue.stream = true;
   };
 
   const screen = new Screen((key) => {
     if (key.name === "ctrl+l") screen.forget();
     else if (!ending.signal.aborted) shell.press(key);
-    immediate ??= setImmediate(paint);
+    if (!isDue.key) setImmediate(paint, "key");
+    isDue.key = true;
   }, paint);
   const spinning = setInterval(() => shell.isWorking && paintSoon(), spinMs);
   function onSignal(signal: NodeJS.Signals): void {

@@ -68,7 +68,8 @@ export class Sender {
     } finally {
       this.step = undefined;
     }
-    if (isWorkShaped(text)) void this.#chooseIssue(text, setup.directory);
+    // A prompt about the selected issue keeps it selected.
+    if (isWorkShaped(text) && !this.#selectedIn(text)) void this.#chooseIssue(text, setup.directory);
   }
 
   /** Words that only look like a reference are no reason to hold a prompt back. */
@@ -83,13 +84,17 @@ export class Sender {
 
     for (const name of await mentioned) await add(name, readAttachment(name, directory));
 
-    const selected = /(?<!\S)@issue\b/.test(text) ? (this.issue?.url ?? "") : "";
+    const selected = this.#selectedIn(text)?.url ?? "";
     for (const address of issuesLinkedIn(`${selected} ${text}`).slice(0, mostThreads)) {
       this.#enter({ label: `Fetching ${address}` });
       await add(address, threadAt(address, signal));
     }
     signal.throwIfAborted();
     return [...new Map(gathered.map((each) => [each.name, each])).values()];
+  }
+
+  #selectedIn(text: string): Issue | undefined {
+    return /(?<!\S)@issue\b/.test(text) ? this.issue : undefined;
   }
 
   async #route(query: string, attachments: Attachment[], setup: TurnSetup): Promise<Attachment[]> {

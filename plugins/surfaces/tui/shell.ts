@@ -93,10 +93,12 @@ export class Shell {
     else if (!composer.press(key) && name === "escape") this.#stopTurn();
   }
 
-  frame(columns: number, rows: number): Frame {
+  /** A key's frame does not wait for what has streamed since the last one to be laid out. */
+  frame(columns: number, rows: number, isForKey: boolean): Frame {
     if (columns < 40 || rows < 10)
       return { lines: Array.from({ length: rows }, (_, row) => (row ? "" : "The window is too small")) };
     this.#followApprovals();
+    this.#transcript.readDraft(isForKey);
 
     const { timeline } = this.conversation;
     const { issue, rlm } = this.sender;
@@ -143,6 +145,7 @@ export class Shell {
   toggle(what: "detail" | "reasoning"): void {
     const isShown = !this.#transcript.showing[what];
     this.#transcript.show({ [what]: isShown });
+    this.#transcript.readDraft();
     this.#hint = `${what === "detail" ? "Detail" : "Reasoning"} is ${isShown ? "shown" : "hidden"}`;
   }
 
@@ -265,7 +268,7 @@ export class Shell {
     const { text, reasoning } = timeline.draft;
     const doing = this.sender.step?.label ?? (text ? "Writing" : reasoning ? "Thinking" : "Working");
     const mark = chalk.cyan(spinner[Math.floor(elapsed / spinMs) % spinner.length]);
-    return `${mark} ${doing} ${chalk.dim(`${Math.floor(elapsed / 1000)} s · Esc stops`)}`;
+    return `${mark} ${clipped(doing, width - 22)} ${chalk.dim(`${Math.floor(elapsed / 1000)} s · Esc stops`)}`;
   }
 
   #attempt(failure: string, work: Promise<void>): void {

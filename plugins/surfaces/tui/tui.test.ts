@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { afterEach, expect, test, vi } from "vitest";
 import { Project } from "../../../fixtures/project.ts";
 import { Timeline } from "../timeline/index.ts";
@@ -99,4 +100,18 @@ test("only a yes that is typed whole, after the call was shown, approves", async
   await vi.waitUntil(() => armed.mock.calls.length > 0, 60_000);
   expect(approval.read({ name: "paste", text: "y\n" })).toBe("typing");
   expect(["okay", "yes, but", "n", "y"].map(answer)).toEqual([undefined, undefined, "reject", "approve"]);
+});
+
+test.each([
+  ["fillers", "\u3164"],
+  ["spacing marks", "\u0903"],
+  ["skin tones", "\u{1f3fd}"],
+])("%s cannot push the end of a call out of the window", (_, padding) => {
+  const command = `echo a${padding.repeat(100)}; rm x`;
+  const padded = { ...call, arguments: JSON.stringify({ command }) };
+  const lines = new Approval({ call: padded, risk: "write", approval: 1 }, () => {}).lines(60, 40);
+
+  // Some terminals give each of these a column or two.
+  for (const line of lines) expect([...stripVTControlCharacters(line)].length).toBeLessThanOrEqual(60);
+  expect(lines.at(-1)).toContain("x");
 });

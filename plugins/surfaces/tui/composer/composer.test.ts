@@ -4,6 +4,7 @@ import { Project } from "../../../../fixtures/project.ts";
 import { readAttachment } from "./attachments.ts";
 import { Composer } from "./composer.ts";
 import { Editor } from "./editor.ts";
+import { listFiles } from "./files.ts";
 import { History } from "./history.ts";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -84,4 +85,18 @@ test("Enter completes the start of a command, and sends a whole one", () => {
   expect(submit).not.toHaveBeenCalled();
   composer.press({ name: "enter" });
   expect(submit).toHaveBeenCalledWith("/approvals");
+});
+
+test("a hidden file is not listed, whatever names it, and a folder that is gone has no files", async () => {
+  const project = home({ ".env": "k", ".gitignore": "!.env", "a\n.env": "a" });
+  expect(await listFiles(project.root)).toEqual(["a\n.env"]);
+  expect(await listFiles(project.path("gone"))).toEqual([]);
+});
+
+test("a draft that was left for an older one is not lost", () => {
+  home();
+  const history = new History();
+  history.add("old");
+  history.add(history.recall("older", "half written"));
+  expect([history.recall("older", ""), history.recall("older", "")]).toEqual(["old", "half written"]);
 });

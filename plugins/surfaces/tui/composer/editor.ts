@@ -1,5 +1,5 @@
 import { printable } from "../../../../core/index.ts";
-import { graphemesOf, pieceLength, widthOf } from "../terminal/text.ts";
+import { graphemesOf, pieceLength, widthOf, wrappedExactly } from "../terminal/text.ts";
 
 interface EditorRow {
   start: number;
@@ -127,8 +127,12 @@ export class Editor {
       .slice(start, cursor + pieceLength)
       .split("\n")
       .flatMap((line) => {
-        const ofLine = rowsOf(line, start, this.#width);
-        start += line.length + 1;
+        const texts = wrappedExactly(graphemesOf(line), this.#width, (grapheme) => widthOf(shown(grapheme)));
+        const ofLine = texts.map((text) => {
+          start += text.length;
+          return { start: start - text.length, text };
+        });
+        start += 1;
         return ofLine;
       });
 
@@ -152,21 +156,3 @@ const deletions: Record<string, string> = {
 };
 
 const shown = (text: string): string => text.replaceAll("\t", "  ");
-
-/** Wraps at spaces. Unlike wrap-ansi it keeps every character as it is, so that places in the text hold. */
-function rowsOf(line: string, start: number, width: number): EditorRow[] {
-  const rows: EditorRow[] = [];
-  let [text, used] = ["", 0];
-  for (const grapheme of graphemesOf(line)) {
-    const size = widthOf(shown(grapheme));
-    if (used + size > width) {
-      const cut = text.lastIndexOf(" ") + 1 || text.length;
-      rows.push({ start, text: text.slice(0, cut) });
-      [start, text] = [start + cut, text.slice(cut)];
-      used = widthOf(shown(text));
-    }
-    text += grapheme;
-    used += size;
-  }
-  return [...rows, { start, text }];
-}

@@ -1,23 +1,27 @@
-import { spawn } from "node:child_process";
+import { execFile } from "node:child_process";
 import { basename } from "node:path";
-import { createInterface } from "node:readline";
 
 const mostFiles = 100_000;
 
 /** The files under a folder that git would not ignore, without hidden ones. The shortest paths come first. */
 export async function listFiles(directory: string): Promise<string[]> {
   const { rgPath } = await import("@vscode/ripgrep");
-  const child = spawn(rgPath, ["--files", "--no-config", "--no-require-git", "--glob=!node_modules"], {
-    cwd: directory,
-    stdio: ["ignore", "pipe", "ignore"],
-    timeout: 10_000,
+  // Without the last glob, a hidden file that a .gitignore names after a `!` would be listed.
+  const words = [
+    "--files",
+    "--null",
+    "--no-config",
+    "--no-require-git",
+    "--glob=!node_modules",
+    "--glob=!.*",
+  ];
+  const limits = { timeout: 10_000, maxBuffer: 16 * 2 ** 20 };
+  // Whatever goes wrong, what was listed by then is of use, and a path can still be typed.
+  const listed = await new Promise<string>((resolve) => {
+    execFile(rgPath, words, { cwd: directory, ...limits }, (_, output) => resolve(output));
   });
-  // With no list there is nothing to complete, and a path can still be typed.
-  child.on("error", () => child.stdout.destroy());
 
-  const files: string[] = [];
-  for await (const file of createInterface({ input: child.stdout })) if (files.push(file) >= mostFiles) break;
-  child.kill();
+  const files = listed.split("\0", mostFiles + 1).slice(0, -1);
   return files.sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
 }
 

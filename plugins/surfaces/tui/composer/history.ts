@@ -26,13 +26,15 @@ export class History {
     return back === 0 ? this.#left : this.#drafts.at(-back);
   }
 
+  /** A draft that was left for an older one is kept too. */
   add(given: string): void {
+    const typed = [this.#back > 0 ? this.#left : "", given].filter((each) => each.trim());
     this.#back = 0;
-    if (!given.trim()) return;
+    if (typed.length === 0) return;
 
     // Read again, since another terminal may have added to it.
-    const draft = new Masker().text(given);
-    const drafts = [...this.#read().filter((each) => each !== draft), draft].slice(-mostDrafts);
+    const added = new Set(typed.map((each) => new Masker().text(each)));
+    const drafts = [...this.#read().filter((each) => !added.has(each)), ...added].slice(-mostDrafts);
     let characters = drafts.reduce((sum, each) => sum + each.length, 0);
     while (characters > mostCharacters && drafts.length > 1) characters -= drafts.shift()?.length ?? 0;
 

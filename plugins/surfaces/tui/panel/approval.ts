@@ -3,7 +3,8 @@ import chalk from "chalk";
 import { type ApprovalRequest, printable } from "../../../../core/index.ts";
 import { describe } from "../../exec/index.ts";
 import type { Key } from "../terminal/keys.ts";
-import { plain } from "../transcript/parts.ts";
+import { inert, linesOf, widthOf, wrappedExactly } from "../terminal/text.ts";
+import type { Part } from "../transcript/viewport.ts";
 import { Overlay, type Prompt } from "./overlay.ts";
 
 /** Keys that come sooner than this after a call is shown were typed without having seen it. */
@@ -11,9 +12,24 @@ const readingMs = 500;
 
 const diffStyles: Record<string, (text: string) => string> = { "+": chalk.green, "-": chalk.red };
 
-/** Characters of no width are spelled out too. */
+/** Characters that draw nothing are spelled out too. */
 function visible(text: string): string {
-  return printable(text).replace(/\p{Cf}/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+  return inert(printable(text)).replace(
+    /[\p{Cf}\p{Default_Ignorable_Code_Point}\p{Zl}\p{Zp}]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+}
+
+/**
+ * Terminals differ on which code points join into one character. Each is given room of its own, so that none
+ * can push the rest of a line past the window's edge.
+ */
+function partsOf(line: string): Part[] {
+  const style = diffStyles[line.trimStart()[0] ?? ""] ?? String;
+  return Array.from(linesOf(line), (piece, place) => (width) => {
+    const rows = wrappedExactly([...piece], width - 1, (point) => Math.max(widthOf(point), 1));
+    return rows.map((row, index) => (place + index === 0 ? " " : chalk.dim("↪")) + style(row));
+  });
 }
 
 /** Asks about one call. Only the whole answer `y` or `yes` approves, and only once the call's end has been in view. */
@@ -27,15 +43,7 @@ export class Approval extends Overlay {
 
   constructor(pending: ApprovalRequest & { approval: number }, changed: () => void) {
     const [title = "", ...lines] = visible(describe(pending)).split("\n");
-    const parts = lines.flatMap((line) =>
-      plain(line, {
-        first: " ",
-        rest: chalk.dim("↪"),
-        style: diffStyles[line.trimStart()[0] ?? ""],
-        keepsSpaces: true,
-      }),
-    );
-    super(title.replace(/:$/, ""), parts, "yellow");
+    super(title.replace(/:$/, ""), lines.flatMap(partsOf), "yellow");
     this.number = pending.approval;
     this.#changed = changed;
   }

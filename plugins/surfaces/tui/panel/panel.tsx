@@ -108,7 +108,6 @@ export function drawPanel(
     cursor = { fromBottom: 2 + view.rows.length - view.row, column: 4 + view.column };
     body = (
       <>
-        {status && <Line>{status}</Line>}
         <Suggestions composer={composer} width={columns} height={Math.min(rows >> 1, 12)} />
         <Framed>
           {attached && <Text color="cyan">{clipped(attached, inner)}</Text>}
@@ -127,6 +126,8 @@ export function drawPanel(
       </Box>
     </Box>
   );
-  const lines = renderToString(panel, { columns }).split("\n").slice(-rows);
+  // Ink's cost goes with the characters that it lays out, and the status needs no layout.
+  const above = status && !overlay ? [status] : [];
+  const lines = [...above, ...renderToString(panel, { columns }).split("\n")].slice(-rows);
   return { lines, cursor: cursor && { row: lines.length - cursor.fromBottom, column: cursor.column } };
 }

@@ -46,6 +46,23 @@ export function wrapped(
   return lines.map((line, index) => (index === 0 ? first : rest) + line);
 }
 
+/** Wraps at spaces. Unlike wrap-ansi it keeps every character as it is, and no unit is split. */
+export function wrappedExactly(units: string[], width: number, sizeOf: (unit: string) => number): string[] {
+  const rows: string[] = [];
+  const row: string[] = [];
+  let used = 0;
+  for (const unit of units) {
+    const size = sizeOf(unit);
+    while (row.length > 0 && used + size > width) {
+      rows.push(row.splice(0, row.lastIndexOf(" ") + 1 || row.length).join(""));
+      used = row.reduce((sum, each) => sum + sizeOf(each), 0);
+    }
+    row.push(unit);
+    used += size;
+  }
+  return [...rows, row.join("")];
+}
+
 interface Margins {
   first?: string;
   rest?: string;

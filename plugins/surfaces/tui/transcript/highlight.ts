@@ -17,6 +17,8 @@ const entities: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"'
 /** Code in the terminal's own sixteen colours. That of an unknown language is left as it is. */
 export function highlighted(code: string, language: string): string {
   if (chalk.level === 0 || !highlighter.getLanguage(language)) return code;
+  // Several grammars take time that goes with the square of a word's length.
+  if (/\b\w{200}/.test(code)) return code;
 
   const open: (ChalkInstance | undefined)[] = [];
   const { value: html } = highlighter.highlight(code, { language });

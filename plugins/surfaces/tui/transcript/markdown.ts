@@ -1,8 +1,7 @@
 import chalk from "chalk";
-import { Lexer, type MarkedToken, type Tokens } from "marked";
 import { inert, lineAt, pieceLength, widthOf, wrapped } from "../terminal/text.ts";
 import { highlighted } from "./highlight.ts";
-import { inline } from "./inline.ts";
+import { inline, parser } from "./inline.ts";
 import type { Part } from "./viewport.ts";
 
 interface Fence {
@@ -93,10 +92,16 @@ function prose(line: string, width: number): string[] {
 
 /** Nothing for lines that are not a table, or that would lose cells or be too cramped as one. */
 function table(source: string, width: number): string[] | undefined {
-  const [token, ...more] = Lexer.lex(source) as MarkedToken[];
-  if (token?.type !== "table" || more.length > 0) return undefined;
+  const tokens = parser.parse(source, {});
+  const tableEnd = tokens.findIndex(({ type }) => type === "table_close");
+  if (tokens[0]?.type !== "table_open" || tableEnd < tokens.length - 1) return undefined;
 
-  const { header, rows } = token;
+  const rows: string[][] = [];
+  for (const { type, content } of tokens) {
+    if (type === "tr_open") rows.push([]);
+    else if (type === "inline") rows.at(-1)?.push(content);
+  }
+  const [header = []] = rows;
   const cellsIn = (line: string): number =>
     line
       .trim()
@@ -104,9 +109,9 @@ function table(source: string, width: number): string[] | undefined {
       .split(/(?<!\\)\|/).length;
   if (source.split("\n").some((line) => cellsIn(line) > header.length)) return undefined;
 
-  const styled = ({ text, header }: Tokens.TableCell): string =>
-    header ? chalk.bold(inline(text)) : inline(text);
-  const cells = [header, ...rows].map((row) => row.map(styled));
+  const cells = rows.map((row) =>
+    row.map((text) => (row === header ? chalk.bold(inline(text)) : inline(text))),
+  );
   const natural = header.map((_, column) => Math.max(...cells.map((row) => widthOf(row[column] ?? ""))));
   const total = (widest: number): number =>
     natural.reduce((sum, each) => sum + Math.min(each, widest) + 2, -2);

@@ -30,6 +30,11 @@ test("Markdown keeps tags and unclosed fences, and colours code", () => {
   expect(lines.at(-1)).toBe(`  ${chalk.magenta("if")} a < ${chalk.green("'b'")}:`);
 });
 
+test("Markdown decodes nothing into a control character", () => {
+  const text = String.raw`&#13; &#x202e; <http://a/%1b> C:\_a\*`;
+  expect(bare(markdown(`${text} [b](c&#13;d)`, 80))).toEqual([`• ${text} b (c%0Dd)`]);
+});
+
 test("a reply looks the same however it was streamed, and fits its width", () => {
   const bit = fc.constantFrom(
     "\n",
@@ -115,16 +120,18 @@ test("a board is drawn in the order of its dependencies", () => {
 
 test("the live cell grows with deltas, and is replaced by a snapshot", () => {
   const timeline = new Timeline();
-  const { viewport } = new Transcript(timeline, {}, []);
-  const after = (kind, text) => {
+  const transcript = new Transcript(timeline, {}, []);
+  const after = (kind, text, canWait = false) => {
     timeline.apply({ type: "delta", kind, text });
-    return bare(viewport.lines(40, 5))[0];
+    transcript.readDraft(canWait);
+    return bare(transcript.viewport.lines(40, 5))[0];
   };
-  expect([after("text", "On"), after("text", "e"), after("snapshot", "Two")]).toEqual([
-    "• On",
-    "• One",
-    "• Two",
-  ]);
+  expect([
+    after("text", "O"),
+    after("text", "n", true),
+    after("text", "e"),
+    after("snapshot", "Two", true),
+  ]).toEqual(["• O", "• O", "• One", "• Two"]);
 });
 
 test("a viewport draws only what is in view, and stays put while more comes", () => {

@@ -17,6 +17,7 @@ export class Transcript implements Cells {
   #showing: Showing;
   #parts = new WeakMap<Row, Part[]>();
   #live = { edition: -1, markdown: new Markdown() };
+  #liveParts: Part[] = [];
 
   constructor(timeline: Timeline, showing: Showing, heading: Part[]) {
     this.#timeline = timeline;
@@ -43,7 +44,7 @@ export class Transcript implements Cells {
 
   at(index: number): Part[] {
     const cell = this.#order[index];
-    if (typeof cell !== "number") return cell ?? this.#liveCell();
+    if (typeof cell !== "number") return cell ?? this.#liveParts;
 
     const row = this.#timeline.rows[cell] as Row;
     const parts = this.#parts.get(row) ?? partsOf(row, this.#showing);
@@ -56,13 +57,15 @@ export class Transcript implements Cells {
     return this.#order;
   }
 
-  #liveCell(): Part[] {
+  /** Brings the live cell up to date. With `canWait`, only if its text was replaced, as when it became a row. */
+  readDraft(canWait = false): void {
     const { text, reasoning, edition } = this.#timeline.draft;
+    if (canWait && edition === this.#live.edition) return;
     if (edition !== this.#live.edition) this.#live = { edition, markdown: new Markdown() };
 
     const { parts } = this.#live.markdown.extend(text.replace(/^\n+/, ""));
     const thought =
       this.#showing.reasoning && reasoning ? reasoningParts(reasoning.slice(-liveReasoningLength)) : [];
-    return parts.length > 0 ? thought.concat(parts, blank) : thought;
+    this.#liveParts = parts.length > 0 ? thought.concat(parts, blank) : thought;
   }
 }
