@@ -22,7 +22,8 @@ machine that is full: this measures what the queue loses, and one worker with a 
     inArena({ delayMs: 500 }, (arena) => {
       const rows = [1, 2, 4].map((workers) => ({
         name: workers === 1 ? "1 worker" : `${workers} workers`,
-        samples: 1,
+        // The shortest run is the one that the time to start disturbs most.
+        samples: workers === 4 ? 3 : 1,
         sample: () => onFleet(arena, { workers, trialsAtOnce, cases: quick ? 64 : 768 }, versions),
       }));
       return contest(rows, ["time"]);
