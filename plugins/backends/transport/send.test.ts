@@ -26,8 +26,9 @@ test.each(["headers", "body"])(
     });
 
     const ours = post(server.baseUrl);
-    const control = require("undici")
-      .request(server.baseUrl, { method: "POST", body: "{}" })
+    // The global dispatcher may be that of Node's own undici, which has another clock.
+    const { Agent, request } = require("undici");
+    const control = request(server.baseUrl, { method: "POST", body: "{}", dispatcher: new Agent() })
       .then(({ body }) => body.text())
       .catch((error) => error.code);
     await vi.waitUntil(() => held.length === 2);
