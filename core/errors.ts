@@ -27,6 +27,16 @@ export class InputError extends ProbeError {
   }
 }
 
+/** Something stored was written by a later release. */
+export class NewerFormat extends ProbeError {
+  constructor(path: string, found: number, newest: number) {
+    super(
+      `${path} has format ${found}, and this Probe reads up to ${newest}. Upgrade Probe.`,
+      exitCodes.newerFormat,
+    );
+  }
+}
+
 /**
  * Why a model call failed, which decides what the gateway does next.
  *

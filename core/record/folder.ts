@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sha256 } from "../digest.ts";
-import { exitCodes, InputError, messageOf, ProbeError } from "../errors.ts";
+import { exitCodes, InputError, messageOf, NewerFormat, ProbeError } from "../errors.ts";
 import { type Manifest, recordFormat, type Stored } from "./entries.ts";
 
 /** The files of a run's folder. */
@@ -43,8 +43,7 @@ export function readVersioned<Content>(path: string, newest: number): { content:
   if (typeof content?.format !== "number")
     throw new InputError(`${path} has no format, so Probe did not write it`);
   if (content.format > newest) {
-    const message = `${path} has format ${content.format}, and this Probe reads up to ${newest}. Upgrade Probe.`;
-    throw new ProbeError(message, exitCodes.newerFormat);
+    throw new NewerFormat(path, content.format, newest);
   }
   return { content: content as Content, digest: sha256(bytes) };
 }

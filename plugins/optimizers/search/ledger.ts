@@ -4,9 +4,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import {
   type ChainEnd,
   ChainWriter,
-  exitCodes,
   findRoot,
   type Json,
+  NewerFormat,
   ProbeError,
   readChain,
   sha256,
@@ -71,8 +71,7 @@ async function read(root: string): Promise<{ entries: LedgerEntry[]; end: ChainE
 
   const end = await readChain<LedgerEntry>(path, chainRoot, (entry) => {
     if (entry.format > ledgerFormat) {
-      const message = `${path} has format ${entry.format}, and this Probe reads up to ${ledgerFormat}. Upgrade Probe.`;
-      throw new ProbeError(message, exitCodes.newerFormat);
+      throw new NewerFormat(path, entry.format, ledgerFormat);
     }
     entries.push(entry);
   });

@@ -11,6 +11,7 @@ import {
 import { parseJson } from "../../backends/transport/index.ts";
 import { dissentOf } from "../../optimizers/modules/index.ts";
 import { noted } from "../../strategies/agent/index.ts";
+import { retryText } from "../timeline/index.ts";
 
 /** A line for the person, apart from the answer. */
 export function tell(text: string): void {
@@ -54,10 +55,8 @@ function lineOf(event: TrialEvent): string | undefined {
       return `• ${event.name} ${excerpt(event.arguments, 100)}`;
     case "tool-result":
       return event.isError ? `  ${event.name}: ${excerpt(event.content, 160)}` : undefined;
-    case "retry": {
-      const wait = (event.waitMs / 1000).toFixed(1);
-      return `Attempt ${event.attempt} of ${event.attempts} failed, trying again in ${wait} s: ${event.cause}`;
-    }
+    case "retry":
+      return retryText(event);
     default: {
       const decision = noted(event, "decision");
       if (decision && dissentOf(decision).length > 0)

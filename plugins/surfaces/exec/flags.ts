@@ -117,7 +117,7 @@ async function toolsOf(flags: SetupFlags, earlier: Entry[]): Promise<Entry[]> {
   return [...tools.values()];
 }
 
-function folderAt(path: string): string {
+export function folderAt(path: string): string {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(path);
   throw new InputError(`there is no folder at ${path}`);
 }

@@ -18,7 +18,7 @@ import { addSetupFlags, type SetupFlags, setupOf } from "./flags.ts";
 
 export { asWritten, withAdopted } from "./adopted.ts";
 export { askOnTerminal, describe, tell } from "./display.ts";
-export { addSetupFlags, type SetupFlags, setupOf } from "./flags.ts";
+export { addSetupFlags, folderAt, type SetupFlags, setupOf } from "./flags.ts";
 
 interface Flags extends SetupFlags {
   json?: boolean;

@@ -2,10 +2,9 @@ import { existsSync, readdirSync } from "node:fs";
 import {
   type ApprovalRequest,
   type ChainEnd,
-  exitCodes,
   InputError,
   type Message,
-  ProbeError,
+  NewerFormat,
   probeHome,
   readChain,
   type TrialEvent,
@@ -104,8 +103,7 @@ export async function readSession(
     from ?? id,
     ({ n, hash, ...entry }) => {
       if (entry.type === "session" && entry.format > transcriptFormat) {
-        const message = `${path} has format ${entry.format}, and this Probe reads up to ${transcriptFormat}. Upgrade Probe.`;
-        throw new ProbeError(message, exitCodes.newerFormat);
+        throw new NewerFormat(path, entry.format, transcriptFormat);
       }
       transcript.add(entry);
     },

@@ -1,7 +1,11 @@
-import type { Entry, ToolCall } from "../../../core/index.ts";
+import type { Entry, ToolCall, TrialEvent } from "../../../core/index.ts";
 
 export function backendName({ use, label, model }: Entry): string {
   return String(label ?? model ?? use);
+}
+
+export function retryText({ attempt, attempts, waitMs, cause }: TrialEvent & { type: "retry" }): string {
+  return `Attempt ${attempt} of ${attempts} failed, trying again in ${(waitMs / 1000).toFixed(1)} s: ${cause}`;
 }
 
 const telling = ["command", "pattern", "query", "question", "url", "path"];

@@ -3,6 +3,7 @@ import type { Notes } from "../../strategies/agent/index.ts";
 import type { SessionState, Update } from "../host/index.ts";
 import type { TranscriptEntry } from "../sessions/index.ts";
 import { Draft } from "./draft.ts";
+import { retryText } from "./names.ts";
 import { remedyFor } from "./remedy.ts";
 import type { Board, Row, RowBody } from "./rows.ts";
 
@@ -69,11 +70,8 @@ export class Timeline {
     else if (event.type === "note") this.#addNote(event);
     else if (event.type === "stance") this.#add({ kind: "aside", title: "Stance", text: event.text });
     else if (event.type === "span") this.#add({ kind: "aside", title: "Begins", text: event.title });
-    else if (event.type === "retry") {
-      const { attempt, attempts, waitMs, cause } = event;
-      const text = `Attempt ${attempt} of ${attempts} failed, trying again in ${(waitMs / 1000).toFixed(1)} s: ${cause}`;
-      this.#add({ kind: "notice", text });
-    } else if (event.type === "tool-call") {
+    else if (event.type === "retry") this.#add({ kind: "notice", text: retryText(event) });
+    else if (event.type === "tool-call") {
       const { id, name, arguments: written } = event;
       this.#setTool({ kind: "tool", call: { id, name, arguments: written }, state: "running" });
     } else if (event.type === "tool-result") {

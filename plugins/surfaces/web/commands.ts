@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { existsSync, realpathSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { InputError } from "../../../core/index.ts";
+import { folderAt } from "../exec/index.ts";
 import { type ChatFlags, mountChat } from "./chat/index.ts";
 import { mountMesh } from "./mesh/index.ts";
 import { kindOf, mountResults, Shelf } from "./results/index.ts";
@@ -31,11 +32,6 @@ export async function web(given: string | undefined, flags: ServerFlags & ChatFl
   mountResults(app, new Shelf(folder));
   mountMesh(app, folder);
   await serve(app, flags, "/chat", false);
-}
-
-function folderAt(path: string): string {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync(path);
-  throw new InputError(`there is no folder at ${path}`);
 }
 
 async function serve(app: WebApp, flags: ServerFlags, home: string, opens: boolean): Promise<void> {

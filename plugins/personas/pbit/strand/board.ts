@@ -1,5 +1,6 @@
 import wrapAnsi from "wrap-ansi";
 import { excerpt, printable } from "../../../../core/index.ts";
+import { habitsInForce, raisedInputs } from "../client/index.ts";
 import type { Persona, Reading, StanceDocument, State } from "../persona/index.ts";
 import type { View } from "./monitor.ts";
 
@@ -59,13 +60,8 @@ function oddsRows({ traits, moods }: Persona, recent: StanceDocument[], look: Lo
 }
 
 function turnRows({ inputs, habits, why, line }: StanceDocument, learned: State["learned"]): Row[] {
-  const raised = Object.entries(inputs)
-    .filter(([, value]) => value)
-    .map(([id, value]) => (value === true ? id : `${id} ${value}`));
-  const inForce = [...new Set([...habits.active, ...habits.yielded])].map((id) => {
-    const role = (["yielded", "conflict", "bound"] as const).find((list) => habits[list].includes(id));
-    return role ? `${id} (${role})` : id;
-  });
+  const raised = raisedInputs(inputs);
+  const inForce = habitsInForce(habits);
   const signed = (weight: number): string => (weight < 0 ? "" : "+") + weight.toFixed(2);
   const weights = Object.entries(learned ?? {}).map(([id, each]) => `${id} ${each.map(signed).join(" ")}`);
 

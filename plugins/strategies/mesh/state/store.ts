@@ -2,9 +2,8 @@ import { realpathSync } from "node:fs";
 import {
   codeOf,
   type Database,
-  exitCodes,
+  NewerFormat,
   openDatabase,
-  ProbeError,
   probeHome,
   sha256,
 } from "../../../../core/index.ts";
@@ -65,8 +64,7 @@ export class Store {
         this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
       if (version() === 0) this.transaction(() => version() === 0 && this.#database.exec(schema));
       if (version() > format) {
-        const message = `${path} has format ${version()}, and this Probe reads up to ${format}. Upgrade Probe.`;
-        throw new ProbeError(message, exitCodes.newerFormat);
+        throw new NewerFormat(path, version(), format);
       }
     } catch (error) {
       this.close();

@@ -2,11 +2,10 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs"
 import { dirname } from "node:path";
 import { z } from "zod";
 import {
-  exitCodes,
   InputError,
   isObject,
   Masker,
-  ProbeError,
+  NewerFormat,
   probeHome,
   writeAtomically,
 } from "../../../../core/index.ts";
@@ -33,8 +32,7 @@ export function readCredentials(): Credentials | undefined {
   // Not `readVersioned`: a parser's message may quote the token.
   const content = parseJson(readFileSync(path, "utf8"));
   if (isObject(content) && Number(content.format) > format) {
-    const message = `${path} has format ${Number(content.format)}, and this Probe reads up to ${format}`;
-    throw new ProbeError(`${message}. Upgrade Probe.`, exitCodes.newerFormat);
+    throw new NewerFormat(path, Number(content.format), format);
   }
 
   const credentials = credentialsSchema.safeParse(content).data;

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { countText } from "../../../../../core/index.ts";
+import { habitsInForce, raisedInputs } from "../../../../personas/pbit/client/index.ts";
 import { Section, Table, Tag, Text } from "../../../html/client/index.ts";
 import type { Monitor } from "../../results/data.ts";
 import { eventsOf } from "../api.ts";
@@ -64,13 +65,8 @@ function Variable({
 }
 
 function Turn({ stance: { line, why, inputs, habits }, life }: { stance: Stance; life: Life }): VNode {
-  const raised = Object.entries(inputs)
-    .filter(([, value]) => value)
-    .map(([id, value]) => (value === true ? id : `${id} ${value}`));
-  const inForce = [...new Set([...habits.active, ...habits.yielded])].map((id) => {
-    const role = (["yielded", "conflict", "bound"] as const).find((list) => habits[list].includes(id));
-    return role ? `${id} (${role})` : id;
-  });
+  const raised = raisedInputs(inputs);
+  const inForce = habitsInForce(habits);
   const weights = Object.entries(life.learned ?? {}).map(
     ([id, each]) => `${id} ${each.map((weight) => weight.toFixed(2)).join(" ")}`,
   );
