@@ -1,12 +1,10 @@
 import { join } from "node:path";
-import { Command } from "commander";
 import { exitCodes, InputError, ProbeError } from "../../core/errors.ts";
 import type { Entry } from "../../core/plugin/ref.ts";
 import { writeAtomically } from "../../core/record/folder.ts";
 import type { Report } from "../../core/report/types.ts";
 import { printable } from "../../core/terminal.ts";
 import { isProfileName } from "../../lib/agent/profiles.ts";
-import { reportFailure } from "../../lib/command-line/failure.ts";
 import { repeated, wholeNumber } from "../../lib/command-line/flags.ts";
 import { present, watched } from "../../lib/command-line/present.ts";
 import { evaluate } from "../../lib/evaluate/evaluate.ts";
@@ -18,6 +16,7 @@ import {
 } from "../../lib/profiles/index.ts";
 import { TurnRunner } from "../../lib/turn-runner.ts";
 import { laneBackend } from "../lane-backend.ts";
+import { LaneCommand } from "../lane-command.ts";
 import { type Failure, failuresOf } from "./failures.ts";
 import { acceptanceSuite } from "./suite.ts";
 
@@ -39,8 +38,8 @@ interface Flags extends Partial<Record<keyof BackendFlags | "harnessProfile" | "
   json?: boolean;
 }
 
-function parseFlags(name: string): Flags {
-  return addBackendFlags(new Command(`./probe-dev ${name}`), { repeatable: true })
+function laneCommand(name: string): LaneCommand {
+  return addBackendFlags(new LaneCommand(name), { repeatable: true })
     .option("--harness-profile <profile>", "a built-in profile's name, or a file; repeatable", repeated)
     .option("--scenario <id>", "run only this scenario; repeatable", repeated)
     .option("--extended", "in place of the usual scenarios: instructions, a skill, a server and undo")
@@ -48,11 +47,7 @@ function parseFlags(name: string): Flags {
     .option("--max-turns <n>", "replies of the model in a trial", wholeNumber("--max-turns"))
     .option("--concurrency <n>", "calls in flight to each backend", wholeNumber("--concurrency", 1, 1024))
     .option("--out <dir>", "the run's folder")
-    .option("--json", "print report.json, and nothing else")
-    .configureOutput({ outputError: () => {} })
-    .exitOverride()
-    .parse()
-    .opts();
+    .option("--json", "print report.json, and nothing else");
 }
 
 async function backendsOf(flags: Flags, how: Lane["backends"]): Promise<Entry[]> {
@@ -127,8 +122,7 @@ function grid({ groups = [] }: Report, failures: Failure[]): string {
   return printable(`\n${lines.join("\n")}\n`);
 }
 
-async function run(lane: Lane): Promise<void> {
-  const flags = parseFlags(lane.name);
+async function run(lane: Lane, flags: Flags): Promise<void> {
   const file = flags.extended ? "extended.yaml" : lane.suite;
   if (flags.harnessProfile && file !== "live.yaml") throw new InputError("it takes no --harness-profile");
   const backends = await backendsOf(flags, lane.backends);
@@ -156,10 +150,8 @@ async function run(lane: Lane): Promise<void> {
   (flags.json ? process.stderr : process.stdout).write(grid(result.report, failures));
 }
 
-export async function runLane(lane: Lane): Promise<void> {
-  try {
-    await run(lane);
-  } catch (error) {
-    reportFailure(error, process.argv.includes("--json"));
-  }
+export function runLane(lane: Lane): Promise<void> {
+  return laneCommand(lane.name)
+    .action((flags: Flags) => run(lane, flags))
+    .run();
 }

@@ -1,18 +1,17 @@
 import "../../cli/built-ins.ts";
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { Command } from "commander";
 import { parse } from "csv-parse/sync";
 import yaml from "yaml";
 import { pythonPeer } from "../../benchmarks/harness/install.ts";
 import { repository } from "../../benchmarks/whole-process.ts";
 import { InputError } from "../../core/errors.ts";
 import { writeAtomically } from "../../core/record/folder.ts";
-import { reportFailure } from "../../lib/command-line/failure.ts";
 import { watched } from "../../lib/command-line/present.ts";
 import { retainMeasurement, retainRun, type Series } from "../../lib/retained/index.ts";
 import { optimize } from "../../lib/search/on-demand.ts";
 import type { SearchResult } from "../../lib/search/report.ts";
+import { LaneCommand } from "../lane-command.ts";
 
 const perIntent = 72;
 const gepaVersion = "0.1.4";
@@ -87,7 +86,7 @@ async function study(csv: string, flags: StudyFlags): Promise<void> {
   if (flags.retain) await retain(results);
 }
 
-await new Command("banking77")
+await new LaneCommand("banking77")
   .description(
     "Search for a better prompt and examples on local models, with gepa beside it on the same budget",
   )
@@ -105,5 +104,4 @@ await new Command("banking77")
       throw new InputError("--retain is for the study's own suite");
     return study(csv, flags);
   })
-  .parseAsync()
-  .catch((error) => reportFailure(error, false));
+  .run();

@@ -1,7 +1,6 @@
 import "../../cli/built-ins.ts";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { Command } from "commander";
 import { exitCodes, InputError } from "../../core/errors.ts";
 import { wholeNumber } from "../../lib/command-line/flags.ts";
 import { retainMeasurement } from "../../lib/retained/index.ts";
@@ -11,6 +10,7 @@ import { sampledFamilies } from "../exactness/generators/sampled.ts";
 import { batchesFor, type Size } from "../exactness/schedule.ts";
 import { findingLines, summarize } from "../exactness/summary.ts";
 import { repository, runInThreads } from "../exactness/threads.ts";
+import { LaneCommand } from "../lane-command.ts";
 
 interface Flags extends Size {
   threads?: number;
@@ -65,7 +65,7 @@ async function measure({ seed, programs, sampled, threads, retain }: Flags): Pro
   console.log(`Retained in ${path}`);
 }
 
-await new Command("./probe-dev exactness")
+await new LaneCommand("exactness")
   .description("Hold the p-bit engine to a brute-force oracle on generated programs")
   .option("--programs <n>", "for the exact tiers", wholeNumber("--programs"), 10_000)
   .option("--sampled <n>", "programs for the sampler", wholeNumber("--sampled"), 600)
@@ -74,9 +74,4 @@ await new Command("./probe-dev exactness")
   .option("--replay <finding>", "check one program again, and shrink it")
   .option("--retain", "write reports/exactness.json, whatever the result")
   .action((flags: Flags) => (flags.replay === undefined ? measure(flags) : replay(flags.replay)))
-  .parseAsync()
-  .catch((error) => {
-    if (!(error instanceof InputError)) throw error;
-    console.error(`exactness: ${error.message}`);
-    process.exitCode = error.exitCode;
-  });
+  .run();

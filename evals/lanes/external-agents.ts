@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { Command } from "commander";
+import type { Command } from "commander";
 import { npmPeer, pythonPeer } from "../../benchmarks/harness/install.ts";
 import { onLoopbackOnly } from "../../benchmarks/harness/loopback.ts";
 import { inScratch, probeBin, repository } from "../../benchmarks/whole-process.ts";
@@ -12,6 +12,7 @@ import type { Report } from "../../core/report/types.ts";
 import { retainMeasurement } from "../../lib/retained/index.ts";
 import { type Scenario, scenarios } from "../external-agents/scenarios.ts";
 import { startModelServer } from "../external-agents/server.ts";
+import { LaneCommand } from "../lane-command.ts";
 
 const versions = { claude: "2.1.358", codex: "0.177.4", mini: "2.4.6" };
 
@@ -148,7 +149,7 @@ async function measure(modules: string, only: string[], retain = false): Promise
   console.log(`Retained in ${path}`);
 }
 
-await new Command("./probe-dev external-agents")
+await new LaneCommand("external-agents")
   .description(
     "Run the real Claude Code, Codex CLI and mini-swe-agent, with the bridge and without, against a scripted model server",
   )
@@ -162,4 +163,4 @@ await new Command("./probe-dev external-agents")
     miniFolder();
     return onLoopbackOnly(() => measure(join(folder, "node_modules"), only, retain));
   })
-  .parseAsync();
+  .run();

@@ -1,16 +1,15 @@
 import "../../cli/built-ins.ts";
 import { execFileSync } from "node:child_process";
 import { join, resolve } from "node:path";
-import { Command } from "commander";
 import { repository } from "../../benchmarks/whole-process.ts";
 import { Run } from "../../core/record/run.ts";
 import type { SuiteInput } from "../../core/suite/schema.ts";
 import { type ScriptedCall, startChatServer } from "../../fixtures/chat-server.ts";
-import { reportFailure } from "../../lib/command-line/failure.ts";
 import { evaluate } from "../../lib/evaluate/evaluate.ts";
 import { baseImages } from "../../lib/images/store.ts";
 import { caseTrials } from "../../lib/reports/transcript.ts";
 import { retainMeasurement, type Series } from "../../lib/retained/index.ts";
+import { LaneCommand } from "../lane-command.ts";
 
 interface Flags {
   network: boolean;
@@ -86,20 +85,11 @@ async function check(checkout: string, { network, python, retain }: Flags): Prom
   await retainMeasurement("harbor-cookbook", { command, series, versions, sources }, { replace: true });
 }
 
-try {
-  await new Command("harbor-cookbook")
-    .description("Check that each of the cookbook's tasks passes with its solution and fails untouched")
-    .argument("<checkout>", "a clone of harbor-framework/harbor-cookbook")
-    .option("--no-network", "give trials no network; the base must then hold what the tests would download")
-    .option(
-      "--python <program>",
-      "a Python that has harbor, whose models then check the exported trajectories",
-    )
-    .option("--retain", "write reports/harbor-cookbook.json")
-    .configureOutput({ outputError: () => {} })
-    .exitOverride()
-    .action(check)
-    .parseAsync();
-} catch (error) {
-  reportFailure(error, false);
-}
+await new LaneCommand("harbor-cookbook")
+  .description("Check that each of the cookbook's tasks passes with its solution and fails untouched")
+  .argument("<checkout>", "a clone of harbor-framework/harbor-cookbook")
+  .option("--no-network", "give trials no network; the base must then hold what the tests would download")
+  .option("--python <program>", "a Python that has harbor, whose models then check the exported trajectories")
+  .option("--retain", "write reports/harbor-cookbook.json")
+  .action(check)
+  .run();

@@ -2,14 +2,13 @@ import "../../cli/built-ins.ts";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { Command } from "commander";
 import { z } from "zod";
 import { repository } from "../../benchmarks/whole-process.ts";
 import { sha256 } from "../../core/digest.ts";
 import { InputError } from "../../core/errors.ts";
 import { grade } from "../../fixtures/scoring.ts";
-import { reportFailure } from "../../lib/command-line/failure.ts";
 import { retainMeasurement, type Series } from "../../lib/retained/index.ts";
+import { LaneCommand } from "../lane-command.ts";
 
 const rowSchema = z.object({ value: z.string(), output: z.string() });
 type Row = z.infer<typeof rowSchema>;
@@ -93,17 +92,11 @@ async function compare(files: string[], { python, unseen, retain }: Flags): Prom
   await retainMeasurement("math-parity", { command, series, versions, sources }, { replace: true });
 }
 
-try {
-  await new Command("math-parity")
-    .description("Grade outputs with math and with math-verify, and print those on which they differ")
-    .argument("<file...>", 'JSON Lines of {"value": EXPECTED, "output": TEXT}')
-    .option("--python <program>", "a Python that has math-verify", "python3")
-    .option("--unseen", "also grade the half that is kept back from tuning")
-    .option("--retain", "grade both halves, and write reports/math-parity.json")
-    .configureOutput({ outputError: () => {} })
-    .exitOverride()
-    .action(compare)
-    .parseAsync();
-} catch (error) {
-  reportFailure(error, false);
-}
+await new LaneCommand("math-parity")
+  .description("Grade outputs with math and with math-verify, and print those on which they differ")
+  .argument("<file...>", 'JSON Lines of {"value": EXPECTED, "output": TEXT}')
+  .option("--python <program>", "a Python that has math-verify", "python3")
+  .option("--unseen", "also grade the half that is kept back from tuning")
+  .option("--retain", "grade both halves, and write reports/math-parity.json")
+  .action(compare)
+  .run();

@@ -2,11 +2,10 @@ import "../../cli/built-ins.ts";
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Command } from "commander";
 import { repository } from "../../benchmarks/whole-process.ts";
 import { exitCodes } from "../../core/errors.ts";
-import { reportFailure } from "../../lib/command-line/failure.ts";
 import { retainMeasurement } from "../../lib/retained/index.ts";
+import { LaneCommand } from "../lane-command.ts";
 import { figuresOf, measureInputs } from "../measures/inputs.ts";
 
 const [seed, inputsEach, keptEach] = [1, 2500, 15];
@@ -52,7 +51,7 @@ async function compare({ python, retain }: { python: string; retain?: boolean })
   await retainMeasurement("measure-parity", { command, seed, series, versions, sources }, { replace: true });
 }
 
-await new Command("measure-parity")
+await new LaneCommand("measure-parity")
   .description("Compare retrieval, token-f1, rouge and chrf with their reference packages, on seeded inputs")
   .option(
     "--python <program>",
@@ -61,5 +60,4 @@ await new Command("measure-parity")
   )
   .option("--retain", "write reports/measure-parity.json, and the figures that the tests expect")
   .action(compare)
-  .parseAsync()
-  .catch((error) => reportFailure(error, false));
+  .run();

@@ -1,13 +1,13 @@
 import "../../cli/built-ins.ts";
 import { fileURLToPath } from "node:url";
-import { Argument, Command } from "commander";
+import { Argument } from "commander";
 import { exitCodes } from "../../core/errors.ts";
 import { Run } from "../../core/record/run.ts";
-import { reportFailure } from "../../lib/command-line/failure.ts";
 import { wholeNumber } from "../../lib/command-line/flags.ts";
 import { watched } from "../../lib/command-line/present.ts";
 import { evaluate } from "../../lib/evaluate/evaluate.ts";
 import { retainRun } from "../../lib/retained/index.ts";
+import { LaneCommand } from "../lane-command.ts";
 import { type StudyName, studies, suiteOf } from "../mesh/studies.ts";
 import { effectsTable } from "../mesh/table.ts";
 
@@ -40,13 +40,10 @@ async function ablate(names: StudyName[], { seed, cases }: Flags): Promise<void>
   }
 }
 
-await new Command("./probe-dev mesh-ablation")
+await new LaneCommand("mesh-ablation")
   .description("Run the mesh with injected faults and a scripted planner, and retain reports/mesh-STUDY.json")
   .addArgument(new Argument("[study...]", "by default, all").choices(studyNames))
   .option("--seed <n>", "decides every case and fault", wholeNumber("--seed", 0, 2 ** 32 - 1), 1)
   .option("--cases <n>", "of each workload, for a trial run that is not retained", wholeNumber("--cases"))
-  .configureOutput({ outputError: () => {} })
-  .exitOverride()
   .action(ablate)
-  .parseAsync()
-  .catch((error) => reportFailure(error, false));
+  .run();

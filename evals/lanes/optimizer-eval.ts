@@ -1,17 +1,17 @@
 import "../../cli/built-ins.ts";
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { Command, Option } from "commander";
+import { type Command, Option } from "commander";
 import { InputError } from "../../core/errors.ts";
 import { writeAtomically } from "../../core/record/folder.ts";
 import { printable } from "../../core/terminal.ts";
-import { reportFailure } from "../../lib/command-line/failure.ts";
 import { printJson, repeated, wholeNumber } from "../../lib/command-line/flags.ts";
 import { watched } from "../../lib/command-line/present.ts";
 import { type ModuleName, moduleNames, policyOf, readManifest } from "../../lib/decision-modules/index.ts";
 import { addBackendFlags, type BackendFlags, resolveBackend } from "../../lib/profiles/index.ts";
 import type { ModuleInput } from "../../lib/search/section.ts";
 import { presentSearch } from "../../plugins/commands/optimize/commands.ts";
+import { LaneCommand } from "../lane-command.ts";
 import { agreementLines, agreementOf } from "../optimizer/agreement.ts";
 import { exportDecisions, exportLines } from "../optimizer/export.ts";
 import { type LaneSearchFlags, lanesFolder, replaySuite, runSearch } from "../optimizer/search.ts";
@@ -31,9 +31,7 @@ interface Flags extends BackendFlags, SourceFlags, LaneSearchFlags {
   json?: boolean;
 }
 
-const program = new Command("./probe-dev optimizer-eval")
-  .configureOutput({ outputError: () => {} })
-  .exitOverride();
+const program = new LaneCommand("optimizer-eval");
 
 function lane(name: string, description: string): Command {
   return addBackendFlags(program.command(name))
@@ -173,8 +171,4 @@ withBudget(lane("optimize-skill-packs", "Search for a profile and manifests toge
     searchOnTasks([profileSpace(flags.harnessProfile), ...spaceOf("strategy", flags).space], flags, command),
   );
 
-try {
-  await program.parseAsync();
-} catch (error) {
-  reportFailure(error, process.argv.includes("--json"));
-}
+await program.run();

@@ -1,13 +1,12 @@
 import "../../cli/built-ins.ts";
 import { execFileSync } from "node:child_process";
 import { join, resolve } from "node:path";
-import { Command } from "commander";
 import { repository } from "../../benchmarks/whole-process.ts";
-import { reportFailure } from "../../lib/command-line/failure.ts";
 import { retainMeasurement, type Series } from "../../lib/retained/index.ts";
 import { checkTasks } from "../../plugins/commands/check-tasks/check.ts";
 import type { CheckedTask } from "../../plugins/commands/check-tasks/findings.ts";
 import { checkText } from "../../plugins/commands/check-tasks/text.ts";
+import { LaneCommand } from "../lane-command.ts";
 
 /** Small exercises, chosen before they were run. */
 const chosen = {
@@ -66,15 +65,9 @@ async function check(checkout: string, { retain }: { retain?: boolean }): Promis
   await retainMeasurement("polyglot", { command, series, versions, sources }, { replace: true });
 }
 
-try {
-  await new Command("polyglot")
-    .description("Check four of Aider's exercises in each language, and two that pass untouched")
-    .argument("<checkout>", "a clone of Aider-AI/polyglot-benchmark")
-    .option("--retain", "write reports/polyglot.json")
-    .configureOutput({ outputError: () => {} })
-    .exitOverride()
-    .action(check)
-    .parseAsync();
-} catch (error) {
-  reportFailure(error, false);
-}
+await new LaneCommand("polyglot")
+  .description("Check four of Aider's exercises in each language, and two that pass untouched")
+  .argument("<checkout>", "a clone of Aider-AI/polyglot-benchmark")
+  .option("--retain", "write reports/polyglot.json")
+  .action(check)
+  .run();

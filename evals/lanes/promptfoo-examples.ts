@@ -1,7 +1,6 @@
 import "../../cli/built-ins.ts";
 import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { Command } from "commander";
 import { globSync } from "tinyglobby";
 import { npmPeer, pythonPeer } from "../../benchmarks/harness/install.ts";
 import { onLoopbackOnly } from "../../benchmarks/harness/loopback.ts";
@@ -13,6 +12,7 @@ import { estimate } from "../../lib/evaluate/estimate.ts";
 import { retainMeasurement } from "../../lib/retained/index.ts";
 import type { ImportChoices } from "../../plugins/commands/import/config/source.ts";
 import { importConfiguration } from "../../plugins/commands/import/config/write.ts";
+import { LaneCommand } from "../lane-command.ts";
 
 const version = "0.126.0";
 const madeUpKey = "made-up-key-9876543210-abcd";
@@ -125,7 +125,7 @@ async function measure(examples: string, { pattern, retain }: Flags): Promise<vo
   console.log(`Retained in ${path}`);
 }
 
-await new Command("./probe-dev promptfoo-examples")
+await new LaneCommand("promptfoo-examples")
   .description("Import each example of a checkout of promptfoo, and give its suite a dry run")
   .argument("<checkout>", "holds examples/. Their code is run on a copy, in a network that has only loopback")
   .option("--pattern <glob>", "the configurations, within examples/", "**/promptfooconfig.yaml")
@@ -155,4 +155,4 @@ await new Command("./probe-dev promptfoo-examples")
       }),
     );
   })
-  .parseAsync();
+  .run();

@@ -3,7 +3,7 @@ import { execFile, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { Command } from "commander";
+import type { Command } from "commander";
 import { npmPeer, peersNode } from "../../benchmarks/harness/install.ts";
 import { onLoopbackOnly } from "../../benchmarks/harness/loopback.ts";
 import { inScratch, repository } from "../../benchmarks/whole-process.ts";
@@ -23,6 +23,7 @@ import {
 } from "../../fixtures/imports/parity.ts";
 import { startStandIn } from "../../fixtures/imports/server.ts";
 import { retainMeasurement } from "../../lib/retained/index.ts";
+import { LaneCommand } from "../lane-command.ts";
 
 const version = "0.126.0";
 
@@ -142,7 +143,7 @@ async function measure(program: string[], packages: string, only: string[], reta
   console.log(`Retained in ${path}`);
 }
 
-await new Command("./probe-dev promptfoo-parity")
+await new LaneCommand("promptfoo-parity")
   .description("Run promptfoo and the imported suites against one scripted server, and compare every trial")
   .argument("[configurations...]", "only these")
   .option("--retain", "write reports/promptfoo-parity.json and the tests' recording, whatever the result")
@@ -156,4 +157,4 @@ await new Command("./probe-dev promptfoo-parity")
     ];
     return onLoopbackOnly(() => measure(program, join(folder, "node_modules"), only, retain));
   })
-  .parseAsync();
+  .run();

@@ -1,14 +1,13 @@
 import "../../cli/built-ins.ts";
-import { Command } from "commander";
 import { parse } from "yaml";
 import { InputError, messageOf } from "../../core/errors.ts";
 import { Run } from "../../core/record/run.ts";
-import { reportFailure } from "../../lib/command-line/failure.ts";
 import { wholeNumber } from "../../lib/command-line/flags.ts";
 import { present, watched } from "../../lib/command-line/present.ts";
 import { evaluate } from "../../lib/evaluate/evaluate.ts";
 import { addBackendFlags, type BackendFlags } from "../../lib/profiles/index.ts";
 import { laneBackend, namesBackend } from "../lane-backend.ts";
+import { LaneCommand } from "../lane-command.ts";
 import { readLabelled } from "../rlm/messages.ts";
 import { comparisonSuite, type TaskName, taskNames } from "../rlm/suite.ts";
 import { sizeTable } from "../rlm/table.ts";
@@ -70,7 +69,7 @@ async function compare(flags: Flags): Promise<void> {
   run.close();
 }
 
-const command = addBackendFlags(new Command("rlm-compare"))
+await addBackendFlags(new LaneCommand("rlm-compare"))
   .description("Compare direct, the REPL alone (depth 0) and RLM on the same corpora, at growing sizes")
   .option("--context-tokens <n>", "the model's context window", wholeNumber("--context-tokens"))
   .option("--options <map>", "more options of the rlm strategy, in braces", strategyOptions, {})
@@ -89,12 +88,5 @@ const command = addBackendFlags(new Command("rlm-compare"))
   .option("--concurrency <n>", "calls in flight at once", wholeNumber("--concurrency"))
   .option("--out <dir>", "the run's folder")
   .option("--json", "print report.json and nothing else")
-  .configureOutput({ outputError: () => {} })
-  .exitOverride()
-  .action(compare);
-
-try {
-  await command.parseAsync();
-} catch (error) {
-  reportFailure(error, process.argv.includes("--json"));
-}
+  .action(compare)
+  .run();

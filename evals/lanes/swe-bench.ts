@@ -4,11 +4,9 @@ import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { Command } from "commander";
 import { repository } from "../../benchmarks/whole-process.ts";
 import type { WorkspaceContext } from "../../core/plugin/context.ts";
 import type { SuiteInput } from "../../core/suite/schema.ts";
-import { reportFailure } from "../../lib/command-line/failure.ts";
 import { retainMeasurement } from "../../lib/retained/index.ts";
 import { checkTasks } from "../../plugins/commands/check-tasks/check.ts";
 import { checkText } from "../../plugins/commands/check-tasks/text.ts";
@@ -17,6 +15,7 @@ import { parseLog } from "../../plugins/workspaces/swe-bench/logs.ts";
 import { parseRow } from "../../plugins/workspaces/swe-bench/row.ts";
 import { scriptOf } from "../../plugins/workspaces/swe-bench/script.ts";
 import { workspace } from "../../plugins/workspaces/swe-bench/workspace.ts";
+import { LaneCommand } from "../lane-command.ts";
 import { type LogSample, madeUpLogs } from "../swe-bench/made-up-logs.ts";
 
 /** The second of the two commits of the pull request that fixed the inheritance of `partial` in nested schemas. */
@@ -155,21 +154,15 @@ async function check(clone: string, python: string, retain: boolean, folder: str
   await retainMeasurement("swe-bench", { command, series, versions, sources }, { replace: true });
 }
 
-try {
-  await new Command("swe-bench")
-    .description(
-      "Check a task made from a real fix, and compare grading with the swebench package. Needs debian:12",
-    )
-    .argument("<clone>", "a clone of marshmallow-code/marshmallow")
-    .argument("<python>", "a Python that has swebench")
-    .option("--retain", "write reports/swe-bench.json", false)
-    .configureOutput({ outputError: () => {} })
-    .exitOverride()
-    .action(async (clone: string, python: string, { retain }: { retain: boolean }) => {
-      const folder = mkdtempSync(join(tmpdir(), "probe-swe-bench-"));
-      await check(clone, python, retain, folder).finally(() => rmSync(folder, { recursive: true }));
-    })
-    .parseAsync();
-} catch (error) {
-  reportFailure(error, false);
-}
+await new LaneCommand("swe-bench")
+  .description(
+    "Check a task made from a real fix, and compare grading with the swebench package. Needs debian:12",
+  )
+  .argument("<clone>", "a clone of marshmallow-code/marshmallow")
+  .argument("<python>", "a Python that has swebench")
+  .option("--retain", "write reports/swe-bench.json", false)
+  .action(async (clone: string, python: string, { retain }: { retain: boolean }) => {
+    const folder = mkdtempSync(join(tmpdir(), "probe-swe-bench-"));
+    await check(clone, python, retain, folder).finally(() => rmSync(folder, { recursive: true }));
+  })
+  .run();

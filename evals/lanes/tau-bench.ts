@@ -2,15 +2,14 @@ import "../../cli/built-ins.ts";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Command } from "commander";
 import { repository } from "../../benchmarks/whole-process.ts";
 import { Run } from "../../core/record/run.ts";
-import { reportFailure } from "../../lib/command-line/failure.ts";
 import { rescore } from "../../lib/evaluate/resume.ts";
 import { retainMeasurement, type Series } from "../../lib/retained/index.ts";
 import { recordResults } from "../../plugins/commands/import/results/import.ts";
 import { readChats } from "../../plugins/commands/import/traces/read.ts";
 import { resultsOf } from "../../plugins/commands/import/traces/rows.ts";
+import { LaneCommand } from "../lane-command.ts";
 
 const suite = join(repository, "evals/tau-bench/suite.yaml");
 const columns = { case: "task_id", repeat: "trial", score: ["reward"] };
@@ -71,7 +70,7 @@ async function compare(file: string, { retain }: { retain?: boolean }): Promise<
   );
 }
 
-await new Command("tau-bench")
+await new LaneCommand("tau-bench")
   .description(
     "Grade τ-bench's chats against their expected actions, and count the agreement with Sierra's reward",
   )
@@ -82,5 +81,4 @@ await new Command("tau-bench")
   )
   .option("--retain", "write reports/tau-bench.json")
   .action(compare)
-  .parseAsync()
-  .catch((error) => reportFailure(error, false));
+  .run();

@@ -15,7 +15,10 @@ const amending = {
 };
 
 /** Adds the flags that `resolveBackend` reads. */
-export function addBackendFlags(command: Command, { amendOnly = false, repeatable = false } = {}): Command {
+export function addBackendFlags<Own extends Command>(
+  command: Own,
+  { amendOnly = false, repeatable = false } = {},
+): Own {
   for (const [flag, description] of Object.entries(amendOnly ? amending : { ...naming, ...amending })) {
     const option = new Option(flag, repeatable ? `${description}; repeatable` : description);
     command.addOption(repeatable ? option.argParser<string[]>(repeated) : option);
