@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
@@ -215,6 +215,21 @@ test("two entries load one model, which lasts until both are closed", async () =
 
   expect(loadModel).toHaveBeenCalledOnce();
   expect((await ask(second, sky)).content).toBe(skyReply);
+});
+
+test("the next run finds a small model still loaded, unless its file was written again", async () => {
+  const loadModel = vi.spyOn((await loadRuntime()).llama, "loadModel");
+  const model = write("again");
+  await (await open({ model })).close?.();
+  const { modelPath } = loadModel.mock.lastCall?.[0] ?? { modelPath: "" };
+  loadModel.mockClear();
+
+  expect((await ask(await open({ model }), sky)).content).toBe(skyReply);
+  expect(loadModel).not.toHaveBeenCalled();
+
+  utimesSync(modelPath, 1, 1);
+  await open({ model: modelPath });
+  expect(loadModel).toHaveBeenCalledOnce();
 });
 
 test("a file that is no model, and a context longer than the model's, are bad input", async () => {

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { availableParallelism, totalmem } from "node:os";
 import type { LlamaContextSequence, LlamaModel } from "node-llama-cpp";
 import { InputError, messageOf } from "../../../core/errors.ts";
@@ -15,9 +16,22 @@ interface Loaded {
   prompter: Prompter;
   contextsBySize: Map<number, Contexts>;
   users: number;
+  unloading?: NodeJS.Timeout;
 }
 
-/** The models in memory, by the path of their file. */
+/**
+ * A small model that nothing uses stays in memory this long, with the prompts that it has read. A search or a bisection is
+ * many short runs, and loading the model again can take longer than one of them.
+ */
+const lingerMs = 120_000;
+
+interface Weights {
+  path: string;
+  /** Changes when the file is written again, as it is between the rounds of a fine-tuning. */
+  key: string;
+}
+
+/** The models in memory, by the key of their weights. */
 const loadedModels = new Map<string, Loaded>();
 
 let queue: Promise<unknown> = Promise.resolve();
@@ -29,8 +43,8 @@ function inTurn<Result>(job: () => Promise<Result>): Promise<Result> {
   return result;
 }
 
-async function acquire({ llama }: Runtime, path: string): Promise<Loaded> {
-  let loaded = loadedModels.get(path);
+async function acquire({ llama }: Runtime, { path, key }: Weights): Promise<Loaded> {
+  let loaded = loadedModels.get(key);
   if (!loaded) {
     const model = await llama.loadModel({ modelPath: path });
     try {
@@ -39,36 +53,47 @@ async function acquire({ llama }: Runtime, path: string): Promise<Loaded> {
       await model.dispose();
       throw error;
     }
-    loadedModels.set(path, loaded);
+    loadedModels.set(key, loaded);
   }
 
+  clearTimeout(loaded.unloading);
   loaded.users++;
   return loaded;
 }
 
-async function release(path: string): Promise<void> {
-  const loaded = loadedModels.get(path);
-  if (!loaded || --loaded.users > 0) return;
+async function unloadIfUnused(key: string): Promise<void> {
+  const loaded = loadedModels.get(key);
+  if (!loaded || loaded.users > 0) return;
 
-  loadedModels.delete(path);
+  loadedModels.delete(key);
   await loaded.model.dispose();
 }
 
-/** How many contexts a model may keep: up to four, in an eighth of the memory. A GPU's memory is too scarce for more than one. */
-function affordableContexts(model: LlamaModel, contextSize: number): number {
-  if (model.gpuLayers > 0) return 1;
+/** The memory that may go to saving time. A GPU's is too scarce for any. */
+function spareMemory(model: LlamaModel): number {
+  return model.gpuLayers > 0 ? 0 : Math.min(totalmem(), process.constrainedMemory() || Infinity) / 8;
+}
 
+async function release(key: string): Promise<void> {
+  const loaded = loadedModels.get(key);
+  if (!loaded || --loaded.users > 0) return;
+  if (loaded.model.size > spareMemory(loaded.model)) return unloadIfUnused(key);
+
+  loaded.unloading = setTimeout(() => inTurn(() => unloadIfUnused(key)), lingerMs).unref();
+}
+
+/** How many contexts a model may keep: up to four, and at least the one that it needs. */
+function affordableContexts(model: LlamaModel, contextSize: number): number {
   const { cpuRam } = model.fileInsights.estimateContextResourceRequirements({
     contextSize,
     batchSize,
     modelGpuLayers: 0,
   });
-  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  return Math.min(4, Math.floor(memory / 8 / cpuRam));
+  return Math.max(1, Math.min(4, Math.floor(spareMemory(model) / cpuRam)));
 }
 
-async function openEngine(runtime: Runtime, path: string, options: LocalOptions): Promise<LoadedModel> {
-  const { model, prompter, contextsBySize } = await acquire(runtime, path);
+async function openEngine(runtime: Runtime, weights: Weights, options: LocalOptions): Promise<LoadedModel> {
+  const { model, prompter, contextsBySize } = await acquire(runtime, weights);
 
   const contextSize = options.contextSize ?? Math.min(model.trainContextSize, largestDefaultContext);
   if (contextSize > model.trainContextSize) {
@@ -103,16 +128,17 @@ export function openBackend(options: LocalOptions, context: BackendContext): Pro
     // The runtime loads first, so that a missing package is reported before a long download.
     const runtime = await loadRuntime();
     const path = await modelPath(options, context);
+    const key = `${path} ${statSync(path).mtimeMs}`;
 
-    const engine = await openEngine(runtime, path, options).catch(async (error) => {
-      await release(path);
+    const engine = await openEngine(runtime, { path, key }, options).catch(async (error) => {
+      await release(key);
       const [cause = messageOf(error)] = await runtime.takeErrors();
       throw new InputError(`${path} cannot be loaded: ${cause}`);
     });
 
     return {
       generate: (request, call) => inTurn(() => generate(engine, request, call)),
-      close: () => inTurn(() => release(path)),
+      close: () => inTurn(() => release(key)),
     };
   });
 }
