@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
+import { globSync } from "tinyglobby";
 import { billOfMaterials } from "./bill-of-materials.ts";
 import { noticesFor } from "./notices.ts";
 import { wholeFolders } from "./whole-folders.ts";
@@ -29,10 +30,7 @@ const inlined = [
   /^highlight\.js\/lib\/common$/,
 ];
 
-const sourceFiles = ["cli", "lib", "plugins"].flatMap((root) =>
-  readdirSync(root, { recursive: true, encoding: "utf8" }).map((path) => join(root, path)),
-);
-const named = (pattern: RegExp): string[] => sourceFiles.filter((path) => pattern.test(path));
+const named = (pattern: string): string[] => globSync(`{cli,lib,plugins}/**/${pattern}`).sort();
 
 const { name, version, exports } = JSON.parse(readFileSync("package.json", "utf8")) as {
   name: string;
@@ -46,7 +44,7 @@ const libraryEntries = Object.values(exports).flatMap(
 
 const { metafile } = await build({
   // A file that runs as its own thread or process is named worker.ts, or NAME.worker.ts.
-  entryPoints: ["cli/bin.ts", ...libraryEntries, ...named(/[/.]worker\.ts$/)],
+  entryPoints: ["cli/bin.ts", ...libraryEntries, ...named("{worker,*.worker}.ts")],
   outbase: ".",
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
@@ -67,7 +65,7 @@ const { metafile } = await build({
       // zod's messages in other languages are a third of what each thread must parse.
       name: "english-only",
       setup: (bundler) =>
-        bundler.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
+        bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
           contents: 'export { default as en } from "./en.js";',
         })),
     },
@@ -90,7 +88,7 @@ const inputs = Object.values(metafile.outputs).flatMap((output) =>
 );
 
 // A plugin with assets of its own, such as a page's script, makes them in its build.ts, and may export its `inputs`.
-for (const path of named(/\/build\.ts$/)) {
+for (const path of named("build.ts")) {
   const built: { inputs?: string[] } = await import(pathToFileURL(resolve(path)).href);
   inputs.push(...(built.inputs ?? []));
 }

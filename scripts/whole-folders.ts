@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { readFileSync } from "node:fs";
+import { posix, relative, sep } from "node:path";
 import type { Plugin } from "esbuild";
+import { globSync } from "tinyglobby";
 
 /** Every run loads these folders, in the coordinator and in each thread. */
 const folders = ["core", "lib/grading", "lib/scoring", "lib/chat-completions"];
@@ -22,21 +23,20 @@ export const wholeFolders: Plugin = {
 
     bundler.onLoad({ filter: /./, namespace: "whole" }, ({ path: folder }) => ({
       resolveDir: ".",
-      contents: readdirSync(folder, { recursive: true, encoding: "utf8" })
-        .map((name) => join(folder, name))
-        .filter((file) => /(?<!\.test)\.ts$/.test(file) && folderOf(file))
+      contents: globSync(`${folder}/**/*.ts`, { ignore: "**/*.test.ts" })
+        .filter(folderOf)
         .sort()
         .map((file) => `import "./${file}";`)
         .join("\n"),
     }));
 
     bundler.onLoad({ filter: /\.ts$/, namespace: "file" }, ({ path }) => {
-      const file = relative(".", path);
+      const file = relative(".", path).replaceAll(sep, "/");
       if (file.startsWith("core/")) return undefined;
 
       const text = readFileSync(path, "utf8");
       const imported = text.matchAll(/^(?:import|export) (?!type )[^;]*? from "(\.[^"]+)";$/gm);
-      const wanted = new Set(Array.from(imported, ([, to = ""]) => folderOf(join(dirname(file), to))));
+      const wanted = new Set(Array.from(imported, ([, to = ""]) => folderOf(posix.join(file, "..", to))));
       const lines = [...wanted].flatMap((folder) =>
         folder && folder !== folderOf(file) ? [`import "whole:${folder}";`] : [],
       );
