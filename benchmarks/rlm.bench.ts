@@ -1,9 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Report } from "../core/report/types.ts";
-import { seededRandom } from "../core/stats/random.ts";
+import { Dice } from "../evals/dice.ts";
 import { needle } from "../evals/rlm/needle.ts";
-import { Dice } from "../evals/rlm/task.ts";
 import { startChatServer } from "../fixtures/chat-server.ts";
 import { defineBenchmark, type Series } from "./benchmark.ts";
 import { inScratch, probeBin, timeProcess } from "./whole-process.ts";
@@ -19,7 +18,7 @@ interface Sample {
 
 /** Whole runs of `probe eval` that find the needle in a file of `size` bytes. */
 async function samples(size: number, seed: number, runs: number): Promise<Sample[]> {
-  const { corpus, question, answer } = needle(size, new Dice(seededRandom(seed)));
+  const { corpus, question, answer } = needle(size, new Dice(String(seed)));
   const room = /of the (.*)\?/.exec(question)?.[1];
   const turns = [
     js("print(preview(context))"),

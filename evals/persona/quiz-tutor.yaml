@@ -19,7 +19,7 @@ habits:
   - id: ask_when_practising
     when: { practising: true }
     then: { questions: [ask] }
-    say: answer, then ask the learner a new question
+    say: give the answer and end with a follow-up question
   - id: plain_once_upset
     when: { was_upset: 1 }
     then: { tone: [plain] }

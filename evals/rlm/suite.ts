@@ -1,13 +1,12 @@
 import { fileURLToPath } from "node:url";
-import { sha256 } from "../../core/digest.ts";
-import { seededRandom } from "../../core/stats/random.ts";
 import type { SuiteInput } from "../../core/suite/schema.ts";
 import type { RlmOptionsInput } from "../../lib/rlm/options.ts";
+import { Dice } from "../dice.ts";
 import { count } from "./count.ts";
 import { type Labelled, shopMessages } from "./messages.ts";
 import { needle } from "./needle.ts";
 import { pairs } from "./pairs.ts";
-import { Dice, type Task } from "./task.ts";
+import type { Task } from "./task.ts";
 import { thread } from "./thread.ts";
 
 export const taskNames = ["needle", "count", "pairs", "thread"] as const;
@@ -38,7 +37,7 @@ export function generateCases({
     tasks.flatMap((task) =>
       Array.from({ length: cases }, (_, index) => {
         const id = `${task}-${size}-${index + 1}`;
-        const dice = new Dice(seededRandom(Number.parseInt(sha256(`${seed}/${id}`).slice(0, 8), 16)));
+        const dice = new Dice(`${seed}/${id}`);
         return { id, task, size, ...generators[task](size, dice) };
       }),
     ),

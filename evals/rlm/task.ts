@@ -1,4 +1,5 @@
 import type { CorpusDocument } from "../../lib/rlm/data.ts";
+import type { Dice } from "../dice.ts";
 
 /** A question whose answer is computed from the data that its corpus was written from. */
 export interface Task {
@@ -12,31 +13,6 @@ export interface Task {
 
 /** `size` is the corpus's length in characters, to within a few lines. */
 export type TaskGenerator = (size: number, dice: Dice) => Task;
-
-export class Dice {
-  readonly #random: () => number;
-
-  constructor(random: () => number) {
-    this.#random = random;
-  }
-
-  /** Both ends included. */
-  between(least: number, most: number): number {
-    return least + Math.floor(this.#random() * (most - least + 1));
-  }
-
-  pick<Item>(items: readonly Item[]): Item {
-    return items[this.between(0, items.length - 1)] as Item;
-  }
-
-  /** Up to `count` different items, in random order. */
-  some<Item>(items: readonly Item[], count: number): Item[] {
-    const left = [...items];
-    return Array.from({ length: Math.min(count, left.length) }).flatMap(() =>
-      left.splice(this.between(0, left.length - 1), 1),
-    );
-  }
-}
 
 /** Makes items until their texts, each with `overhead` characters more, fill `size`. */
 export function fill<Item extends { text: string }>(size: number, make: () => Item, overhead = 1): Item[] {
