@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, join, resolve } from "node:path";
+import { basename, join, resolve, sep } from "node:path";
 import { globSync } from "tinyglobby";
 
 /** Gathers the licences and notices of all the code that the build copies into dist/. */
@@ -67,7 +67,7 @@ function noticeOf(folder: string, files: string[]): string {
 export function packagesIn(inputs: string[]): Map<string, string[]> {
   const packages = new Map<string, string[]>();
   for (const file of new Set(inputs)) {
-    const folder = packageFolder.exec(file)?.[0];
+    const folder = packageFolder.exec(file.replaceAll(sep, "/"))?.[0];
     // esbuild also lists the modules that it replaced with nothing.
     if (!folder || !existsSync(file)) continue;
 

@@ -44,8 +44,10 @@ export async function readChain<Entry>(
     for (const { bytes, offset, torn } of lines) {
       if (torn || end.count === mostLines) return { ...end, torn };
 
-      const hash = sha256(Buffer.concat([Buffer.from(end.head), bytes.subarray(0, -endingLength)]));
-      const text = bytes.toString();
+      // A ledger is committed, and git may check it out with CRLF.
+      const line = bytes.at(-1) === 13 ? bytes.subarray(0, -1) : bytes;
+      const hash = sha256(Buffer.concat([Buffer.from(end.head), line.subarray(0, -endingLength)]));
+      const text = line.toString();
       if (!text.endsWith(ending(hash)))
         throw new BrokenChain(path, end.count + 1, diagnose(text, end.count + 1));
 

@@ -2,9 +2,9 @@ import {
   closeSync,
   createReadStream,
   fdatasyncSync,
-  ftruncateSync,
   openSync,
   readSync,
+  truncateSync,
   writeFileSync,
 } from "node:fs";
 import { InputError } from "../errors.ts";
@@ -69,8 +69,8 @@ export class LineWriter {
 
   /** Where a crash left the file `torn`, all that follows its first `bytes` is dropped. */
   constructor(path: string, { bytes, torn }: { bytes: number; torn: boolean }) {
+    if (torn) truncateSync(path, bytes);
     this.#descriptor = openSync(path, "a");
-    if (torn) ftruncateSync(this.#descriptor, bytes);
   }
 
   /** Buffers a line, which reaches the file at the next `flush`. */

@@ -2,7 +2,6 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { createRequire } from "node:module";
-import { createConnection } from "node:net";
 import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, exitCodes, ProbeError } from "../../core/errors.ts";
@@ -11,7 +10,7 @@ import { version } from "../../core/version.ts";
 import { Client } from "./client.ts";
 import { Host } from "./host.ts";
 import { serve } from "./serve.ts";
-import { daemonFile, withSocketPath } from "./socket.ts";
+import { daemonFile, dialDaemon } from "./socket.ts";
 import type { WatchdogLimits } from "./watchdog.ts";
 
 const startMs = 60_000;
@@ -31,7 +30,9 @@ export function connectInProcess(limits?: WatchdogLimits): Client {
 /** A client of the daemon, if one is running. */
 export async function findDaemon(): Promise<Client | undefined> {
   try {
-    const socket = withSocketPath((path) => createConnection(path));
+    const socket = dialDaemon();
+    if (!socket) return undefined;
+
     await once(socket, "connect");
     const client = new Client(socket, socket);
     return await client.hello.then(
@@ -80,6 +81,7 @@ function startDaemon(): { exitCode: number | null } {
     env: { ...process.env, PROBE_HOME: probeHome(), PROBE_PLUGINS: undefined },
     stdio: ["ignore", log, log],
     detached: true,
+    windowsHide: true,
   });
   child.unref();
   closeSync(log);

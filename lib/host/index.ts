@@ -5,5 +5,5 @@ export { connectDaemon, connectInProcess, findDaemon } from "./connect.ts";
 export { Host } from "./host.ts";
 export type { Given, Started, Summary } from "./protocol.ts";
 export { serve } from "./serve.ts";
-export { daemonFile, withSocketPath } from "./socket.ts";
+export { daemonFile, listenAsDaemon } from "./socket.ts";
 export type { WatchdogLimits } from "./watchdog.ts";

@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync, statSync } from "node:fs";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { isAbsolute, resolve } from "node:path";
 import { canonicalJson } from "../../core/digest.ts";
 import type { Run } from "../../core/record/run.ts";
 import { requireSameCases } from "../sources/same-cases.ts";
 import { loadSuite } from "../suites/load.ts";
 import { openSuite } from "../suites/open.ts";
+import { slashedPath } from "../systems.ts";
 
 /**
  * The digests of the files that a report came from, by path within the repository. Null marks a file that had already
@@ -27,11 +28,9 @@ async function fileDigest(path: string): Promise<string | null> {
 export async function sourcesOf(root: string, files: string[], changed: string[] = []): Promise<Sources> {
   const sources: Sources = {};
   for (const file of files) {
-    const path = relative(root, resolve(root, file));
-    if (isAbsolute(path) || path.split(sep)[0] === "..") continue;
-    sources[path.split(sep).join("/")] = changed.includes(file)
-      ? null
-      : await fileDigest(resolve(root, file));
+    const path = slashedPath(root, resolve(root, file));
+    if (isAbsolute(path) || path.split("/")[0] === "..") continue;
+    sources[path] = changed.includes(file) ? null : await fileDigest(resolve(root, file));
   }
   return sources;
 }

@@ -8,9 +8,9 @@ import {
   realpathSync,
   rmSync,
   statSync,
-  symlinkSync,
 } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
+import { linkTo } from "../systems.ts";
 
 /** What a revision takes from the working tree, because git does not hold it. */
 
@@ -35,7 +35,7 @@ export function linkPackages(from: string, to: string, roots: Roots): void {
     const isOwn = !inRepository.split(sep).some((step) => step === ".." || step === "node_modules");
 
     if (name === ".bin" || name.startsWith("@")) linkPackages(join(from, name), join(to, name), roots);
-    else symlinkSync(isOwn ? join(roots.past, inRepository) : real, join(to, name));
+    else linkTo(isOwn ? join(roots.past, inRepository) : real, join(to, name));
   }
 }
 
@@ -47,7 +47,7 @@ export function copyShared(from: string, to: string): void {
   if (!stats) return;
 
   const isLinked = stats.isDirectory() ? lstatSync(from).isSymbolicLink() : stats.size > largestCopyBytes;
-  if (isLinked || isVirtualEnvironment(from)) symlinkSync(from, to);
+  if (isLinked || isVirtualEnvironment(from)) linkTo(from, to);
   else if (stats.isFile()) copyFileSync(from, to, constants.COPYFILE_FICLONE);
   else if (stats.isDirectory()) {
     const names = readdirSync(from).filter(
@@ -64,7 +64,7 @@ export function borrowInstalled(untracked: string[], roots: Roots): string[] {
     if (!existsSync(from) || existsSync(to) || !existsSync(dirname(to))) return false;
 
     if (basename(path) === "node_modules") linkPackages(from, to, roots);
-    else if (isVirtualEnvironment(from) || /^\.env(\.|$)/.test(basename(path))) symlinkSync(from, to);
+    else if (isVirtualEnvironment(from) || /^\.env(\.|$)/.test(basename(path))) linkTo(from, to);
     return existsSync(to);
   });
 }

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { canonicalJson } from "../../core/digest.ts";
 import { InputError } from "../../core/errors.ts";
 import { isObject, jsonOrText, mapStrings } from "../../core/json.ts";
@@ -10,6 +10,7 @@ import { digestOf } from "../sources/digests.ts";
 import { isScript } from "../sources/imports.ts";
 import { Needs } from "../sources/needs.ts";
 import { filesNamedIn, isCode } from "../sources/program.ts";
+import { slashedPath } from "../systems.ts";
 import { listed } from "../wording.ts";
 import type { Revision } from "./revision.ts";
 
@@ -44,9 +45,9 @@ export async function filesOfCell(
   await needs.add("strategies", strategy).catch(() => {});
   if (persona) await needs.add("personas", persona).catch(() => {});
 
-  const paths = [...(await needs.files()).keys()].map((file) => relative(at.root, file));
+  const paths = [...(await needs.files()).keys()].map((file) => slashedPath(at.root, file));
   const own = paths.filter((path) => !/(^|\/)(\.\.|node_modules)\//.test(path));
-  const isPlugin = registry.plugins.some(({ path }) => own.includes(relative(at.root, path)));
+  const isPlugin = registry.plugins.some(({ path }) => own.includes(slashedPath(at.root, path)));
   const unanchored = isPlugin
     ? own.filter((path) => isScript(path) && usesWorkingFolder(readFileSync(join(at.root, path), "utf8")))
     : [];
@@ -133,7 +134,7 @@ export function gapsOf(revision: Revision, suite: Suite, { past, today }: Sides)
     (key) => /^(use|label|dependsOn)$/.test(key),
   );
   const needed = [
-    ...named.map((file) => relative(roots.today, file)),
+    ...named.map((file) => slashedPath(roots.today, file)),
     ...(suite.revision?.setup ? [] : ignored),
   ];
   const missing = [...new Set(needed)].filter(

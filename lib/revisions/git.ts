@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { sep } from "node:path";
+import { resolve, sep } from "node:path";
 import { InputError } from "../../core/errors.ts";
 import { excerpt } from "../../core/terminal.ts";
 import { gitEnvironment } from "../git.ts";
@@ -51,7 +51,7 @@ export class SuiteRepository {
     }
 
     const [root = "", prefix = ""] = text.split("\n");
-    this.root = root;
+    this.root = resolve(root);
     this.prefix = prefix;
     const named = `${directory}${sep}`.endsWith(sep + prefix)
       ? `${directory}${sep}`.slice(0, -prefix.length - 1)

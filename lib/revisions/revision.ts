@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join, relative, resolve, sep } from "node:path";
+import { basename, join, resolve, sep } from "node:path";
 import { exitCodes, InputError, messageOf, ProbeError } from "../../core/errors.ts";
 import { mapStrings } from "../../core/json.ts";
 import type { SittingOptions } from "../../core/run/sitting.ts";
@@ -20,6 +20,7 @@ import { Masker } from "../../core/secrets/masker.ts";
 import type { Suite } from "../../core/suite/schema.ts";
 import { takeLock } from "../lock.ts";
 import { isCode } from "../sources/program.ts";
+import { isWindows, slashedPath } from "../systems.ts";
 import { runProgram } from "../user-code/program.ts";
 import { borrowInstalled, copyShared, isVirtualEnvironment, linkPackages, type Roots } from "./borrowed.ts";
 import { type Lack, storeOf, writeCommit } from "./files.ts";
@@ -173,7 +174,7 @@ export class Revision {
     onProgress?.({ type: "notice", text: `Setting up ${this.ref}: ${setup}` });
     const timeout = AbortSignal.timeout(setupMinutes * 60_000);
     // Only the end of standard error is kept for the message, and compilers complain on standard output.
-    const command = process.platform === "win32" ? setup : `exec 1>&2\n${this.relocate(setup)}`;
+    const command = isWindows ? setup : `exec 1>&2\n${this.relocate(setup)}`;
     try {
       const ended = signal ? AbortSignal.any([signal, timeout]) : timeout;
       await runProgram({ command, directory: this.directory, env, input: "", signal: ended });
@@ -189,7 +190,7 @@ export class Revision {
 function sharedPaths({ revision }: Suite, { root, prefix }: SuiteRepository): string[] {
   return (revision?.share ?? []).flatMap((given) => {
     if (isAddress(given)) return [];
-    const path = relative(root, resolve(root, prefix, given));
+    const path = slashedPath(root, resolve(root, prefix, given));
     if (path && !path.startsWith("..") && existsSync(join(root, path))) return [path];
     throw new InputError(
       `revision.share has "${given}", which is no file or folder within the repository. Paths start from the suite's folder.`,
@@ -205,7 +206,7 @@ function removeAbandoned(): void {
       const stats = lstatSync(folder);
       if (
         !stats.isDirectory() ||
-        stats.uid !== process.getuid?.() ||
+        stats.uid !== (process.getuid?.() ?? stats.uid) ||
         Date.now() - stats.mtimeMs < abandonedAfterMs
       )
         continue;

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { environment } from "../../core/environment.ts";
+import { environmentPython, withSearchPath } from "../systems.ts";
 import { isVirtualEnvironment, type Roots } from "./borrowed.ts";
 import { namesRepository } from "./git.ts";
 
@@ -55,11 +56,9 @@ export function programVariables(
 
 /** A set-up that installed into the user's own Python would change today's side too, and outlast the run. */
 export function setupVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const { VIRTUAL_ENV, CONDA_PREFIX, UV_PROJECT_ENVIRONMENT, UV_SYSTEM_PYTHON, PATH = "", ...rest } = env;
-  const folders = PATH.split(delimiter).filter((folder) => !isVirtualEnvironment(dirname(folder)));
+  const { VIRTUAL_ENV, CONDA_PREFIX, UV_PROJECT_ENVIRONMENT, UV_SYSTEM_PYTHON, ...rest } = env;
   return {
-    ...rest,
-    PATH: folders.join(delimiter),
+    ...withSearchPath(rest, (folders) => folders.filter((folder) => !isVirtualEnvironment(dirname(folder)))),
     PIP_REQUIRE_VIRTUALENV: "1",
     POETRY_VIRTUALENVS_IN_PROJECT: "1",
   };
@@ -67,11 +66,10 @@ export function setupVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 
 /** Makes a virtual environment that the set-up built the Python of the revision. */
 export function activated(env: NodeJS.ProcessEnv, folder: string): NodeJS.ProcessEnv {
-  const bin = join(folder, "bin");
+  const python = join(folder, environmentPython);
   return {
-    ...env,
+    ...withSearchPath(env, (folders) => [dirname(python), ...folders]),
     VIRTUAL_ENV: folder,
-    PATH: `${bin}${delimiter}${env.PATH}`,
-    PROBE_PYTHON: join(bin, "python"),
+    PROBE_PYTHON: python,
   };
 }

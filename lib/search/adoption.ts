@@ -1,4 +1,3 @@
-import { relative } from "node:path";
 import { canonicalJson } from "../../core/digest.ts";
 import { exitCodes, InputError, ProbeError } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/plugin/model.ts";
@@ -8,6 +7,7 @@ import type { Cell, Suite } from "../../core/suite/schema.ts";
 import { findRoot, readRetained, reportPath } from "../retained/index.ts";
 import type { LoadedSuite } from "../suites/load.ts";
 import { shortPath } from "../suites/source.ts";
+import { slashedPath } from "../systems.ts";
 import { tunedText } from "./labelled-trial.ts";
 import {
   type AdoptionStage,
@@ -27,7 +27,7 @@ import { ownFileOf, requireTakesFiles } from "./workspace-files.ts";
 
 /** What a promoted candidate applies to. The default is the suite's path, since many suites are named `suite`. */
 export function targetOf({ file, name }: Suite, section: OptimizeSection, root: string): string {
-  return section.target ?? (file ? relative(root, file).replaceAll("\\", "/") : name);
+  return section.target ?? (file ? slashedPath(root, file) : name);
 }
 
 /** The cell with the candidate in place. Gives nothing if the cell lacks the values that the candidate was tested against. */

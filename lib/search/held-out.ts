@@ -7,6 +7,7 @@ import { metricsOf, primaryOf } from "../metrics/list.ts";
 import { summarize } from "../reports/summarize.ts";
 import { retainRun } from "../retained/run.ts";
 import { shortPath } from "../suites/source.ts";
+import { slashedPath } from "../systems.ts";
 import { type AdmissionDecision, admit } from "./admission.ts";
 import { targetOf } from "./adoption.ts";
 import { searchAimOf } from "./aim.ts";
@@ -26,7 +27,6 @@ import { rolloutsOf } from "./rollouts.ts";
 import type { SearchFindings } from "./search.ts";
 import { objectionsIn, tradeOffsIn } from "./trade-offs.ts";
 import type { TrialOptions, TrialsRunner } from "./trials.ts";
-import { fromRoot } from "./workspace-files.ts";
 
 /** What the test needs of a search. `tested` is where the test's record ended, once it has made all its calls. */
 export interface EndedSearch {
@@ -42,7 +42,7 @@ function changesOf(problem: SearchProblem, values: ModuleValues, root: string): 
   for (const [path, to] of Object.entries(values)) {
     if (canonicalJson(to) === canonicalJson(problem.start[path])) continue;
     const own = problem.ownFiles.get(path)?.path;
-    changes[path] = { from: writtenAt(problem, path), to, file: own && fromRoot(root, own) };
+    changes[path] = { from: writtenAt(problem, path), to, file: own && slashedPath(root, own) };
   }
   return changes;
 }

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { sha256 } from "../../core/digest.ts";
 import { ChainWriter } from "../../core/record/chain.ts";
@@ -32,6 +32,16 @@ test("a test that shares one case with a begun test is a further use, also when 
     [1, 1, 2, 1],
   );
   expect((await Promise.all([use("4", "d"), use("5", "d")])).sort()).toEqual([2, 3]);
+});
+
+test("a ledger that git checked out with CRLF is read, and can be added to", async () => {
+  const { root } = new Project();
+  await beginTest(root, "s", "a", ["k"]);
+  const path = `${root}/reports/ledger.jsonl`;
+  writeFileSync(path, readFileSync(path, "utf8").replaceAll("\n", "\r\n"));
+
+  expect((await beginTest(root, "s", "b", ["k"])).use).toBe(2);
+  expect(await readLedger(root)).toHaveLength(2);
 });
 
 test("an altered ledger is refused, and so is one of a later format", async () => {

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import { InputError } from "../../core/errors.ts";
 import { isObject } from "../../core/json.ts";
 import type { Json } from "../../core/plugin/model.ts";
@@ -83,6 +83,3 @@ export function startSentence(module: string, { path, text, isInWorkspace }: Own
     return `There is no ${shortPath(path)}, so ${name} starts empty, and replaces any that a case has. \`from\` names a copy to start from.`;
   return `${name} starts from ${shortPath(path)}, which the search never changes${isInWorkspace ? "" : ", and which the baseline gets too"}.`;
 }
-
-/** How the ledger names the user's copy. */
-export const fromRoot = (root: string, path: string): string => relative(root, path).replaceAll("\\", "/");

@@ -7,6 +7,7 @@ import type { BoundBackend } from "../../core/plugin/bind.ts";
 import type { RunSources } from "../../core/run/sitting.ts";
 import type { SuiteCheck } from "../../core/suite/check.ts";
 import type { Cell } from "../../core/suite/schema.ts";
+import { slashedPath } from "../systems.ts";
 import { digestOf, isSampled } from "./digests.ts";
 import { filesMatching } from "./glob.ts";
 import { isScript } from "./imports.ts";
@@ -104,7 +105,7 @@ async function dependenceOf(
 
   const parts: string[] = [];
   for (const file of files) {
-    parts.push(relative(place.directory, file), digestOf(file));
+    parts.push(slashedPath(place.directory, file), digestOf(file));
     if (!plugin || !isScript(file) || (file !== plugin.path && file.includes("/node_modules/"))) continue;
 
     const text = readFileSync(file, "utf8");

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, fstatSync, lstatSync, readdirSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { existsSync, fstatSync, lstatSync, readdirSync, type Stats } from "node:fs";
+import { basename, join, posix, resolve } from "node:path";
 import type { SourceDigests } from "../../core/record/entries.ts";
 import { runFiles } from "../../core/record/folder.ts";
 import type { Run } from "../../core/record/run.ts";
@@ -37,7 +37,16 @@ function startingPoints(directory: string): string[] {
 /** Probe's own output may be redirected to a file, which grows after the record has ended. */
 function isOwnOutput(file: string): boolean {
   const { ino, dev, size } = statOf(file) ?? {};
-  return size === 0 || [fstatSync(1), fstatSync(2)].some((own) => own.ino === ino && own.dev === dev);
+  return size === 0 || [1, 2].map(statOfStream).some((own) => own && own.ino === ino && own.dev === dev);
+}
+
+function statOfStream(descriptor: number): Stats | undefined {
+  try {
+    return fstatSync(descriptor);
+  } catch {
+    // On Windows, not every stream can be asked what it is.
+    return undefined;
+  }
 }
 
 /** The user's files, by their paths from the suite's folder. Gives nothing past the limits. */
@@ -54,7 +63,7 @@ function listFolder(place: NeedsContext): string[] | undefined {
 
     if (!lstatSync(path).isDirectory()) files.push(name);
     else if (!existsSync(join(path, "pyvenv.cfg")))
-      for (const child of childrenOf(path)) queue.push(join(name, child));
+      for (const child of childrenOf(path)) queue.push(posix.join(name, child));
     bytes += statOf(path)?.size ?? 0;
     if (queue.length > folderLimits.files || bytes > folderLimits.megabytes * 1e6) return undefined;
   }

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join, posix, resolve, sep } from "node:path";
 import type * as Tinyglobby from "tinyglobby";
 
 /** Most runs name no folder, so the library loads on first use. */
@@ -18,13 +18,17 @@ export function filesMatching(patterns: string[], directory: string): string[] {
   // A name such as app/[id].ts is a file's before it is a pattern.
   const written = patterns.map((pattern) => {
     const stats = statSync(resolve(directory, pattern), { throwIfNoEntry: false });
-    return stats ? join(library().escapePath(pattern), stats.isDirectory() ? "**" : "") : pattern;
+    return stats
+      ? posix.join(library().convertPathToPattern(pattern), stats.isDirectory() ? "**" : "")
+      : pattern;
   });
   const generated = ["__pycache__", ".git", ".probe", "node_modules"];
   const ignore = generated
     .filter((name) => !patterns.some((pattern) => pattern.includes(name)))
     .map((name) => `**/${name}`);
-  const files = library().globSync(written, { cwd: directory, absolute: true, dot: true, ignore });
+  const files = library()
+    .globSync(written, { cwd: directory, dot: true, ignore })
+    .map((file) => resolve(directory, file));
 
   const runs = files
     .filter((file) => basename(file) === "trials.jsonl" && existsSync(join(dirname(file), "manifest.json")))

@@ -1,4 +1,4 @@
-import { basename, dirname } from "node:path";
+import { basename, dirname, sep } from "node:path";
 import { canonicalJson, sha256 } from "../../core/digest.ts";
 import { isObject } from "../../core/json.ts";
 import type { Entry } from "../../core/plugin/ref.ts";
@@ -23,7 +23,12 @@ export interface NamedGrading extends GradingDigests {
 
 /** The part of a scorer's entry that can change a grade. `key` is the option that holds the value. */
 function essence(value: unknown, directory: string, key = ""): unknown {
-  if (typeof value === "string") return value.replaceAll("\r\n", "\n").replaceAll(`${directory}/`, "./");
+  if (typeof value === "string") {
+    const text = value.replaceAll("\r\n", "\n");
+    return text.includes(directory + sep)
+      ? text.replaceAll(directory + sep, "./").replaceAll(sep, "/")
+      : text;
+  }
   if (Array.isArray(value)) return value.map((item) => essence(item, directory, key));
   if (!isObject(value)) return value;
 

@@ -1,4 +1,4 @@
-import { basename, relative, resolve, sep } from "node:path";
+import { basename, resolve, sep } from "node:path";
 import { probeHome } from "../../core/home.ts";
 import { mapStrings } from "../../core/json.ts";
 import { bind, bindBackend } from "../../core/plugin/bind.ts";
@@ -8,6 +8,7 @@ import type { JsonObject } from "../../core/plugin/model.ts";
 import { findReferences } from "../../core/plugin/options.ts";
 import { type Entry, Ref } from "../../core/plugin/ref.ts";
 import type { Registry } from "../../core/plugin/registry.ts";
+import { slashedPath } from "../systems.ts";
 import { filesMatching, filesUnder } from "./glob.ts";
 import { filesNamedIn, filesOfInline, isCode, programFiles } from "./program.ts";
 import { statOf } from "./stamps.ts";
@@ -134,7 +135,7 @@ export class Needs {
 
 /** The role of a file that no plugin declares. */
 export function roleOf(file: string, directory: string): Role {
-  return isCode(file) && !buildFolder.test(relative(directory, file)) ? "code" : "loose";
+  return isCode(file) && !buildFolder.test(slashedPath(directory, file)) ? "code" : "loose";
 }
 
 /** No digest is kept of a file that may hold a secret, or of Probe's own. */

@@ -1,4 +1,4 @@
-import { relative, resolve } from "node:path";
+import { resolve } from "node:path";
 import { canonicalJson } from "../../core/digest.ts";
 import { InputError } from "../../core/errors.ts";
 import { entryFields } from "../../core/plugin/bind.ts";
@@ -7,6 +7,7 @@ import type { Entry } from "../../core/plugin/ref.ts";
 import type { SourceDigests } from "../../core/record/entries.ts";
 import type { RunSources } from "../../core/run/sitting.ts";
 import { shortPath } from "../suites/source.ts";
+import { slashedPath } from "../systems.ts";
 import { cacheOf } from "./cache-keys.ts";
 import { digestOf, written } from "./digests.ts";
 import { FolderDigests, folderLimits } from "./folder.ts";
@@ -125,13 +126,13 @@ export async function openSources(request: SourcesRequest): Promise<RunSources> 
   const scripts = new Map<string, string[]>();
   // Of a run of format 1, only the digests of its plugins are known.
   const plugins = Object.entries(run.tally.plugins).map(
-    ([path, digest]) => [relative(directory, path), digest] as const,
+    ([path, digest]) => [slashedPath(directory, path), digest] as const,
   );
   let unchecked = false;
 
   for (const [part, needs] of await needsOf(request, place, rescore)) {
     const files = [...(await needs.files())];
-    const roles = new Map(files.map(([file, role]) => [relative(directory, file), role]));
+    const roles = new Map(files.map(([file, role]) => [slashedPath(directory, file), role]));
     const kept = earlier?.[part] ?? (run.manifest.format > 1 ? {} : undefined);
     const now: Digests = {};
 
@@ -195,7 +196,7 @@ export async function openSources(request: SourcesRequest): Promise<RunSources> 
       const before = stamps.get(String(cell));
       if (!before?.size) return false;
       return changedBetween(before, stampsOf([...before.keys()])).some(
-        (file) => ![digestOf(file), written].includes(String(digests[cell]?.[relative(directory, file)])),
+        (file) => ![digestOf(file), written].includes(String(digests[cell]?.[slashedPath(directory, file)])),
       );
     },
   };

@@ -1,7 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { environment } from "../../core/environment.ts";
+import { environmentPython, isWindows, withSearchPath } from "../systems.ts";
 
 /** All that decides what an interpreter holds. Paths are absolute, so two copies of a project never share one. */
 export interface InterpreterSetup {
@@ -19,7 +20,8 @@ export interface InterpreterSetup {
 export const languageOf = (module: string): InterpreterSetup["language"] =>
   module.endsWith(".py") ? "python" : "javascript";
 
-const programIn = process.platform === "win32" ? "Scripts/python.exe" : "bin/python";
+/** On Windows, `python3` is usually a stub that opens the app store. */
+const systemPython = isWindows ? "python" : "python3";
 
 /** The nearest virtual environment at or above a folder, within its repository. */
 function projectPython(folder: string): string | undefined {
@@ -27,7 +29,8 @@ function projectPython(folder: string): string | undefined {
     const marker = statSync(join(folder, name), { throwIfNoEntry: false });
     // Anyone may leave a folder in a place such as /tmp, so another user's counts only for root, as in a container.
     const isTrusted = marker?.uid === 0 || marker?.uid === (process.getuid?.() || marker?.uid);
-    if (isTrusted && existsSync(join(folder, name, programIn))) return join(folder, name, programIn);
+    if (isTrusted && existsSync(join(folder, name, environmentPython)))
+      return join(folder, name, environmentPython);
   }
   return existsSync(join(folder, ".git")) || folder === dirname(folder)
     ? undefined
@@ -41,7 +44,7 @@ export function pythonFor({ python, module, directory }: InterpreterSetup): stri
     PROBE_PYTHON ||
     (module && projectPython(dirname(module))) ||
     projectPython(directory) ||
-    (VIRTUAL_ENV ? join(VIRTUAL_ENV, programIn) : "python3")
+    (VIRTUAL_ENV ? join(VIRTUAL_ENV, environmentPython) : systemPython)
   );
 }
 
@@ -58,6 +61,11 @@ export function commandOf(setup: InterpreterSetup): { file: string; list: string
 
   const file = pythonFor(setup);
   // The environment's other programs come first too, as they do once it is activated.
-  if (existsSync(join(file, "../../pyvenv.cfg"))) env.PATH = [dirname(file), env.PATH].join(delimiter);
-  return { file, list: ["-B", "-u", shipped("python/host.py"), module], env };
+  const first = existsSync(join(file, "../../pyvenv.cfg")) ? [dirname(file)] : [];
+  return {
+    file,
+    list: ["-B", "-u", shipped("python/host.py"), module],
+    // Python would print in the system's code page, and fail on a character that the page lacks.
+    env: { PYTHONIOENCODING: "utf-8", ...withSearchPath(env, (folders) => [...first, ...folders]) },
+  };
 }

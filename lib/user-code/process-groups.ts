@@ -5,6 +5,7 @@ import {
   spawn,
 } from "node:child_process";
 import type { Socket } from "node:net";
+import { isWindows } from "../systems.ts";
 
 /**
  * Each program leads a process group, so that its children die with it. A thread that is terminated, or a
@@ -12,7 +13,7 @@ import type { Socket } from "node:net";
  * live, and kills them when its input closes, which happens however the thread ends.
  */
 
-const hasGroups = process.platform !== "win32";
+const hasGroups = !isWindows;
 
 const reaperScript = 'while read -r line; do groups=$line; done; [ -z "$groups" ] || kill -s KILL -- $groups';
 

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { dirname, relative, resolve, sep } from "node:path";
+import { dirname, resolve, sep } from "node:path";
 import { InputError } from "../../../core/errors.ts";
 import type { JsonObject } from "../../../core/plugin/model.ts";
 import type { Registry } from "../../../core/plugin/registry.ts";
 import type { SuiteSource } from "../../../core/suite/document.ts";
 import type { Reading, SourceCase } from "../../../core/suite/schema.ts";
+import { slashedPath } from "../../systems.ts";
 import { shortPath } from "../source.ts";
 import { bindReader, formatOf, readCaseFile } from "./read.ts";
 
@@ -17,7 +18,7 @@ export async function globbed(path: string): Promise<string[] | undefined> {
   // The part that exists is no pattern, even if a folder's name has brackets.
   let cwd = dirname(resolve(path));
   while (!existsSync(cwd)) cwd = dirname(cwd);
-  const pattern = relative(cwd, path).replaceAll(sep, "/");
+  const pattern = slashedPath(cwd, path);
   if (!/[*?[{]/.test(pattern)) return undefined;
 
   const { glob } = await import("tinyglobby");

@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import { chmodSync, mkdirSync, rmSync } from "node:fs";
+import { chmodSync, mkdirSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
-import { daemonFile, Host, serve, type WatchdogLimits, withSocketPath } from "../../../lib/host/index.ts";
-import { takeLock } from "../../../lib/lock.ts";
+import { daemonFile, Host, listenAsDaemon, serve, type WatchdogLimits } from "../../../lib/host/index.ts";
+import { takeLock, viewerMs } from "../../../lib/lock.ts";
 
 const mostClients = 1000;
 
@@ -23,8 +23,7 @@ export async function runDaemon({
   // The folder's mode guards the socket from the moment that it exists.
   mkdirSync(daemonFile(""), { recursive: true, mode: 0o700 });
   chmodSync(daemonFile(""), 0o700);
-  const unlock = takeLock(daemonFile("lock"), "the daemon's socket");
-  rmSync(daemonFile("socket"), { force: true });
+  const unlock = takeLock(daemonFile("lock"), "the daemon's socket", viewerMs);
 
   const host = new Host({ ...limits, inProcesses: true });
   const sockets = new Set<Socket>();
@@ -40,13 +39,9 @@ export async function runDaemon({
     socket.destroySoon();
   });
   server.maxConnections = mostClients;
-  await once(
-    withSocketPath((path) => server.listen(path)),
-    "listening",
-  );
+  const stopListening = await listenAsDaemon(server);
   // A connection that cannot be accepted, as when descriptors run out, must not end the turns of others.
   server.on("error", (error) => console.error(error.message));
-  chmodSync(daemonFile("socket"), 0o600);
   onListening(daemonFile("socket"));
 
   const timer = setInterval(() => {
@@ -56,7 +51,7 @@ export async function runDaemon({
 
   await stopped;
   clearInterval(timer);
-  withSocketPath(() => server.close());
+  stopListening();
   await host.close();
   unlock();
   for (const socket of sockets) socket.destroy();
