@@ -5,7 +5,7 @@ import { repository, serve } from "../fixtures/project.ts";
 import { commandLines, commandsOf, inertProgram, parseCommandLine } from "./docs/command-lines.ts";
 import { Walk } from "./docs/examples.ts";
 import { readPage } from "./docs/page.ts";
-import { Folder, Stage } from "./docs/stage.ts";
+import { Stage } from "./docs/stage.ts";
 import { run } from "./docs/subprocess.ts";
 
 vi.setConfig({ maxConcurrency: 3, testTimeout: 300_000 });
@@ -18,6 +18,10 @@ const pages = [...markdownIn("."), ...markdownIn("docs")];
 const readme = pages.find(({ path }) => path === "README.md");
 const manual = [readme, ...pages.filter(({ path }) => path.startsWith("docs/"))];
 
+// The tutorial begins with an install, so package.integration.test.ts follows it.
+const tutorial = pages.find(({ path }) => path === "docs/tutorial.md");
+const followed = manual.filter((page) => page !== tutorial && page.blocks.length > 0);
+
 const stage = await Stage.open();
 vi.stubEnv("PROBE_HOME", join(stage.root, "home"));
 afterAll(() => stage.close());
@@ -26,10 +30,10 @@ describe("the examples", () => {
   const counts = { run: 0, saved: 0, checked: 0, parsed: 0, exempt: 0 };
   afterAll(() => console.info("Fenced examples:", counts));
 
-  test.concurrent.for(manual.filter(({ blocks }) => blocks.length > 0).map((page) => [page.path, page]))(
+  test.concurrent.for(followed.map((page) => [page.path, page]))(
     "of %s work",
     async ([, page], { expect }) => {
-      const treatments = await new Walk(stage, page).follow();
+      const treatments = await new Walk(stage.folderFor(page.path), page).follow();
 
       expect(treatments).toHaveLength(page.blocks.length);
       for (const treatment of treatments) counts[treatment] += 1;
@@ -102,6 +106,16 @@ test("every relative link and anchor resolves", () => {
   expect(broken).toEqual([]);
 });
 
+test("the README's change and its verdict are the tutorial's", () => {
+  const [change, command, verdict] = readme.blocks.map(({ text }) => text);
+  const texts = tutorial.blocks.map(({ text }) => text);
+  const [before, after] = tutorial.blocks.filter(({ file }) => file === "app.mjs").map(({ text }) => text);
+
+  expect(texts[texts.indexOf(command) + 1]).toBe(verdict);
+  for (const line of change.trimEnd().split("\n"))
+    expect(line.startsWith("-") ? before : after).toContain(line.slice(1));
+});
+
 test("the README links to every page", () => {
   const linked = readme.links.map((link) => link.split("#")[0]);
   expect(manual.map(({ path }) => path).filter((path) => !linked.includes(path))).toEqual(["README.md"]);
@@ -122,7 +136,7 @@ describe("a page is refused for", () => {
     ["an unknown kind of block", { language: "toml", text: "" }, "nothing checks a block"],
   ])("%s", async ([, block, message]) => {
     const page = { path: "wrong.md", blocks: [{ place: "wrong.md:1", line: 1, ...block }] };
-    await expect(new Walk(stage, page).follow()).rejects.toThrow(message);
+    await expect(new Walk(stage.folderFor(page.path), page).follow()).rejects.toThrow(message);
   });
 
   test("a call to any server but the scripted one, which is never made", async () => {
@@ -131,10 +145,7 @@ describe("a page is refused for", () => {
 
     // The port is computed, since one that is written out would be redirected.
     await expect(
-      new Folder(
-        stage,
-        "calls.md",
-      ).shell(`probe eval suite.yaml --limit 1 --backend "{ use: openai-compatible,
+      stage.folderFor("calls.md").shell(`probe eval suite.yaml --limit 1 --backend "{ use: openai-compatible,
         baseUrl: 'http://127.0.0.1:$((${port}))', model: m, retries: 0 }" || true`),
     ).rejects.toThrow(`tried to call 127.0.0.1:${port}`);
     expect(other.requests).toEqual([]);

@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { messageOf } from "../../core/errors.ts";
 import { commandLines, parseCommandLine } from "./command-lines.ts";
 import type { Block, Page } from "./page.ts";
-import { Folder, type Stage } from "./stage.ts";
+import type { Folder } from "./stage.ts";
 import { dryRun, wholeSuite } from "./suites.ts";
 
 /** A `saved` block is a file that another uses. A `parsed` one has only its command lines checked. */
@@ -22,9 +22,9 @@ export class Walk {
   readonly #suites = new Map<Block, string>();
   #printed = "";
 
-  constructor(stage: Stage, page: Page) {
+  constructor(folder: Folder, page: Page) {
     this.#page = page;
-    this.#folder = new Folder(stage, page.path);
+    this.#folder = folder;
   }
 
   /** Throws at the first example that is wrong, with its place. */
@@ -54,11 +54,14 @@ export class Walk {
       return "run";
     }
     if (language === "yaml" && parse(text).jobs) {
+      if (file) this.#folder.write(file, text);
       const jobs: { steps: { run?: string }[] }[] = Object.values(parse(text).jobs);
       return parseScript(jobs.flatMap(({ steps }) => steps.map((step) => step.run ?? "")).join("\n"));
     }
     if (language === "yaml" && (!file || file.endsWith("suite.yaml"))) {
       if (file) this.#folder.write(file, wholeSuite(text));
+      if (file && this.#isRunLater(block, file)) return "saved";
+
       this.#suites.set(block, this.#folder.write(`line-${block.line}.yaml`, wholeSuite(text)));
       return "checked";
     }
@@ -67,11 +70,23 @@ export class Walk {
     return this.#save(block, file);
   }
 
+  /** A suite that the page goes on to run, before it saves another under that name, needs no dry run. */
+  #isRunLater(block: Block, file: string): boolean {
+    const runsIt = ({ language, skip, text }: Block): boolean =>
+      language === "sh" && !skip && text.includes(`probe eval ${file}`);
+    const next = this.#page.blocks.find(
+      (other) => other.line > block.line && (other.file === file || runsIt(other)),
+    );
+    return next !== undefined && runsIt(next);
+  }
+
   async #shell({ text, exit, skip }: Block): Promise<Treatment> {
     if (skip) return parseScript(text);
 
     const script = /\bSESSION\b/.test(text) ? text.replace(/\bSESSION\b/g, await this.#newSession()) : text;
-    const allowing = exit ? `probe() { command probe "$@" || [ $? = ${exit} ]; }\n` : "";
+    const allowing = exit
+      ? `probe() { command probe "$@" || [ $? = ${exit} ]; }\nnpx() { command npx "$@" || [ $? = ${exit} ]; }\n`
+      : "";
     this.#printed = (await this.#folder.shell(allowing + script)).stdout;
     return "run";
   }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ChatScript } from "../../fixtures/chat-server.ts";
 import { repository } from "../../fixtures/project.ts";
+import { readPage } from "./page.ts";
 
 /** What the manual takes a reader to have already: a project, keys, a profile and a model. All are stand-ins. */
 
@@ -29,6 +30,10 @@ const cases = Array.from({ length: 30 }, (_, index) => ({
   user: "ada",
 }));
 
+const tutorialCases = readPage("docs/tutorial.md").blocks.find(
+  ({ file }) => file === "evals/cases.csv",
+)?.text;
+
 const fixture = (name: string): Buffer => readFileSync(join(repository, "fixtures", name));
 
 /** Anything but text and bytes is written as JSON, which is YAML too. */
@@ -37,6 +42,7 @@ export const files: Record<string, unknown> = {
   "suite.yaml": suite,
   "cases.json": cases,
   "evals/suite.yaml": { ...suite, cases },
+  "evals/cases.csv": tutorialCases,
   "capitals.csv": "country,capital\nFrance,Paris\n",
   "cases.csv": "country,capital\nFrance,Paris\n",
   "cases.xlsx": readFileSync(join(repository, "scripts/docs/cases.xlsx")),

@@ -44,36 +44,46 @@ export class Stage {
     return new Stage(await startChatServer(reader.script));
   }
 
+  /** One page's copy of the reader's project, with none of the tester's variables. */
+  folderFor(page: string): Folder {
+    const root = join(this.root, basename(page, ".md"));
+    const env = {
+      ...reader.variables(this.origin),
+      HOME: `${root}.home`,
+      PATH: [join(this.root, "node_modules/.bin"), process.env.PATH].join(delimiter),
+      NO_COLOR: "1",
+      NODE_OPTIONS: `--require "${join(this.root, "one-port.cjs")}"`,
+      DOCS_PORT: new URL(this.origin).port,
+      npm_config_offline: "true",
+      npm_config_update_notifier: "false",
+    };
+
+    const folder = new Folder(root, env, this.origin);
+    for (const [name, content] of Object.entries(reader.files)) folder.write(name, content);
+    return folder;
+  }
+
   async close(): Promise<void> {
     await this.#server.close();
     rmSync(this.root, { recursive: true, force: true });
   }
 }
 
-/** One page's copy of the reader's project. It has its own home folder, and none of the tester's variables. */
+/** The folder in which a page is followed. It has its own home folder. */
 export class Folder {
   readonly root: string;
   readonly env: NodeJS.ProcessEnv;
-  readonly #origin: string;
   readonly #home: string;
+  readonly #origin: string | undefined;
 
-  constructor(stage: Stage, page: string) {
-    this.root = join(stage.root, basename(page, ".md"));
-    this.#home = `${this.root}.home`;
-    this.#origin = stage.origin;
-    this.env = {
-      ...reader.variables(stage.origin),
-      HOME: this.#home,
-      PATH: [join(stage.root, "node_modules/.bin"), process.env.PATH].join(delimiter),
-      NO_COLOR: "1",
-      NODE_OPTIONS: `--require "${join(stage.root, "one-port.cjs")}"`,
-      DOCS_PORT: new URL(stage.origin).port,
-      DOCS_REFUSED: this.path("~/refused"),
-      npm_config_offline: "true",
-      npm_config_update_notifier: "false",
-    };
-    for (const [name, content] of Object.entries({ ...reader.files, "~/refused": "" }))
-      this.write(name, content);
+  /** Addresses on loopback are changed to `origin`, if there is one. */
+  constructor(root: string, env: NodeJS.ProcessEnv, origin?: string) {
+    this.root = root;
+    this.#home = `${root}.home`;
+    this.#origin = origin;
+    this.env = { DOCS_REFUSED: this.path("~/refused"), ...env };
+    mkdirSync(root, { recursive: true });
+    this.write("~/refused", "");
   }
 
   path(name: string): string {
@@ -93,7 +103,7 @@ export class Folder {
   async shell(script: string): Promise<Exit> {
     // `timeout` ends the whole process group, so a server that an example starts by mistake is not left behind.
     const bash = ["bash", "--norc", "-euo", "pipefail", "-c", this.#redirected(script)];
-    const exit = await run("timeout", ["100", ...bash], this.root, this.env);
+    const exit = await run("timeout", ["600", ...bash], this.root, this.env);
 
     const refused = readFileSync(this.path("~/refused"), "utf8");
     if (refused) throw new Error(`it tried to call ${refused}`);
@@ -102,6 +112,6 @@ export class Folder {
   }
 
   #redirected(text: string): string {
-    return text.replace(/http:\/\/127\.0\.0\.1:\d+/g, this.#origin);
+    return this.#origin ? text.replace(/http:\/\/127\.0\.0\.1:\d+/g, this.#origin) : text;
   }
 }
