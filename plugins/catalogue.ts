@@ -450,7 +450,12 @@ export const catalogue: Catalogue = {
       examples: ["probe image add debian:12 ./root", "probe image list", "probe image prune"],
       load: () => import("./commands/image/index.ts"),
     },
-    schema: { group: "Set-up", description: "Print the JSON Schema of a suite, for editors", load: init },
+    schema: {
+      group: "Set-up",
+      description: "List a plugin's options, or print the JSON Schema of a suite",
+      examples: ["probe schema judge", "probe schema suite", "probe schema > suite.schema.json"],
+      load: init,
+    },
     mesh: {
       group: "Set-up",
       description: "Show a Psionic mesh's models, messages and offers",

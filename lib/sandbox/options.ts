@@ -53,9 +53,18 @@ const shared = {
     .regex(/^\w\S*$/, "expected the name of an image")
     .optional()
     .describe(`Needs Docker, whose default is ${defaultImage}`),
-  network: z.boolean().default(false),
-  env: variables.default({}),
-  mounts: mounts.default([]).describe("Files and folders of this machine that commands may read"),
+  network: z
+    .boolean()
+    .default(false)
+    .describe("Opens all of the network. Under bubblewrap, that includes this machine's own ports"),
+  env: variables
+    .default({})
+    .describe("Variables for every command. They are stored with the run, so they are not for secrets"),
+  mounts: mounts
+    .default([])
+    .describe(
+      "Paths of this machine that commands may read, each PATH or { from, to }. /opt/bin is on the PATH",
+    ),
   hide: z.array(z.string().min(1)).default([]).describe("Further paths that no mount may show"),
   limits: z
     .strictObject({
@@ -88,18 +97,36 @@ export const folderOptions = z
 
 export const sandboxOptions = z
   .object({
-    files: fileMap.default({}),
-    folder: z.string().optional().describe("Copied into the workspace"),
-    hiddenFiles: fileMap.default({}).describe("Present only for grading"),
-    hiddenFolder: z.string().optional().describe("Present only for grading"),
+    files: fileMap.default({}).describe("Text by path, or a case's own map such as {{ files }}"),
+    folder: z
+      .string()
+      .optional()
+      .describe(
+        "A folder or a .tar.gz file, copied in before `files`. Links stay links, and .secrets is left out",
+      ),
+    hiddenFiles: fileMap
+      .default({})
+      .describe("Text by path, present only for grading. It replaces whatever the agent left there"),
+    hiddenFolder: z.string().optional().describe("A folder that is laid over the workspace only for grading"),
     solutionFiles: fileMap.default({}).describe("Laid over the workspace for the `oracle` strategy alone"),
     solutionFolder: z.string().optional().describe("Laid over the workspace for the `oracle` strategy alone"),
     solution: optionalCommand.describe("Run by the `oracle` strategy, after the solution's files are laid"),
-    base: z.string().default(".").describe("Holds the three folders, which cannot leave it"),
+    base: z
+      .string()
+      .default(".")
+      .describe(
+        "The folder that holds `folder`, `hiddenFolder` and `solutionFolder`, which cannot lead out of it",
+      ),
     needs: z.array(z.string().min(1)).default([]).describe("Programs without which a trial is an error"),
-    prepare: optionalCommand.describe("Run once on a machine; trials can read what it leaves in /prepared"),
-    setup: optionalCommand.describe("Run in each fresh workspace"),
-    setupSeconds: count.default(600),
+    prepare: optionalCommand.describe(
+      "A command that is run once in /prepared, which trials can read. PROBE_HOME/cache/prepared-1 keeps the result until you delete it",
+    ),
+    setup: optionalCommand.describe(
+      "A command that is run in each fresh copy, so twice a trial. It should give the same files each time",
+    ),
+    setupSeconds: count
+      .default(600)
+      .describe("The time for `setup` and `prepare`. If either fails, the trial is an error"),
     setupNetwork: z.boolean().default(false).describe("Grants the network to `prepare` and `setup` only"),
     ignore: z
       .array(z.string().min(1))

@@ -5,7 +5,7 @@ import { Registry } from "../../core/plugin/registry.ts";
 import { ambientPlugins } from "../../core/plugin/user-plugins.ts";
 import { backendSettings, suiteSchema } from "../../core/suite/schema.ts";
 
-const suiteKinds: Configured[] = [
+export const suiteKinds: Configured[] = [
   "backends",
   "strategies",
   "personas",
@@ -26,11 +26,17 @@ interface Marked {
 }
 
 /** Converts a schema, pointing each option that names a plugin at the definition of its kind. */
-function convert(schema: z.ZodType): JsonObject {
+export function convert(schema: z.ZodType): JsonObject {
   const { $schema, definitions, ...converted } = z.toJSONSchema(schema, {
     target: "draft-7",
     io: "input",
     unrepresentable: "any",
+    // zod leaves out the default of an option that is converted, as a number is from a template's text.
+    override: ({ zodSchema, jsonSchema }) => {
+      const { def } = zodSchema._zod;
+      if (def.type === "default" && typeof def.defaultValue !== "object")
+        jsonSchema.default = def.defaultValue;
+    },
   });
   return JSON.parse(JSON.stringify(converted), (_key, value: Marked | null) => {
     if (value?.refersTo) return { $ref: `#/definitions/${value.refersTo}` };

@@ -8,6 +8,7 @@ import { defineCommand } from "../../../core/plugin/run-contracts.ts";
 import { printable } from "../../../core/terminal.ts";
 import { printJson } from "../../../lib/command-line/flags.ts";
 import { suiteJsonSchema } from "../../../lib/suites/json-schema.ts";
+import { optionsText } from "../../../lib/suites/options-text.ts";
 
 /** Each is a folder under starters/. The first is the default. */
 const starters = {
@@ -42,6 +43,11 @@ async function writeStarter(folder: string, { starter }: { starter: keyof typeof
   process.stdout.write(printable(`${lines.join("\n")}\n`));
 }
 
+async function printSchema(name?: string): Promise<void> {
+  if (name === undefined) printJson(await suiteJsonSchema());
+  else process.stdout.write(printable(await optionsText(name)));
+}
+
 export default definePlugin({
   commands: {
     init: defineCommand({
@@ -56,7 +62,10 @@ export default definePlugin({
           .action(writeStarter),
     }),
     schema: defineCommand({
-      configure: (command) => command.action(async () => printJson(await suiteJsonSchema())),
+      configure: (command) =>
+        command
+          .argument("[name]", 'a plugin whose options to list, or "suite" for the keys of a suite')
+          .action(printSchema),
     }),
   },
 });

@@ -32,13 +32,15 @@ const options = z
         path: innerPath,
         before: z.string().default(""),
         after: z.string().default(""),
-        extract: z.boolean().default(true).describe("Take the code from a fenced block, if there is one"),
+        extract: z.boolean().default(true).describe("Take the longest fenced block, if there is one"),
       })
       .optional()
       .describe("Writes the model's output to a file first"),
     files: fileMap.default({}).describe("Written first, over whatever is there"),
     env: variables.default({}),
-    timeoutSeconds: numeric(z.number().positive().max(86_400)).default(60),
+    timeoutSeconds: numeric(z.number().positive().max(86_400))
+      .default(60)
+      .describe("Keep it under limits.gradeSeconds"),
     token: z
       .boolean()
       .default(false)
@@ -46,7 +48,9 @@ const options = z
     prints: filledText.optional().describe("Text that standard output must hold"),
     trust: listOf(innerPath)
       .default([])
-      .describe("Globs of the agent's files that may steer the test runner"),
+      .describe(
+        "Globs of the agent's files that may steer the test runner, and of its own tests that should run",
+      ),
     maxSkipped: numeric(z.number().int().min(0)).default(0),
     readReport: z
       .boolean()

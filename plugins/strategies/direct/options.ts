@@ -16,7 +16,12 @@ export const directOptions = z.object({
   history: history.prefault([]).describe("Messages that come before the prompt, such as examples"),
   turns: z.array(z.string().min(1)).default([]).describe("What the user says after the prompt, a turn each"),
   turnsField: z.string().min(1).optional().describe("A case field that lists further turns"),
-  images: z.array(z.string().trim()).default([]).describe("Paths or data URLs, sent with the prompt"),
+  images: z
+    .array(z.string().trim())
+    .default([])
+    .describe(
+      "Sent with the prompt. Each is a data URL, or the path of a PNG, JPEG, GIF or WebP file of up to 20 MiB. A blank one is left out",
+    ),
   tools: z.array(toolEntry).default([]),
   toolChoice: z
     .string()

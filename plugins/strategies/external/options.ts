@@ -12,11 +12,23 @@ export const options = z
     preset: z.enum(["claude-code", "codex"]).optional(),
     command: words.min(1).optional().describe("The program and its arguments; with a preset, the program"),
     args: words.default([]).describe("Added to the command"),
-    model: z.string().min(1).optional().describe("For a preset"),
-    promptAs: z.enum(["stdin", "argument"]).default("stdin"),
+    model: z
+      .string()
+      .min(1)
+      .optional()
+      .describe(
+        "The preset's --model. With a bridge, it changes what the agent believes and not who answers",
+      ),
+    promptAs: z
+      .enum(["stdin", "argument"])
+      .default("stdin")
+      .describe("Whether the prompt is standard input or the last argument"),
     bridge: z.boolean().default(false).describe("Serve the agent's model calls from the cell's backend"),
-    network: z.boolean().optional(),
-    env: variables.default({}),
+    network: z
+      .boolean()
+      .optional()
+      .describe("Gives the agent alone the network. A preset with no bridge must state it"),
+    env: variables.default({}).describe("Variables for the agent alone"),
     secrets: z
       .preprocess(
         (names) => (Array.isArray(names) ? Object.fromEntries(names.map((name) => [name, name])) : names),
@@ -24,7 +36,9 @@ export const options = z
       )
       .default({})
       .describe("Variables to pass on: their names, or a map from the agent's name for each to yours"),
-    mounts: mounts.default([]),
+    mounts: mounts
+      .default([])
+      .describe("Paths of this machine for the agent alone, each PATH or { from, to }"),
     timeoutSeconds: z
       .number()
       .positive()

@@ -31,12 +31,16 @@ const options = z
     ...asInSandbox,
     ...liveOptions,
     image: optional(z.string().regex(imageName, "expected the name of an image")),
-    dockerfile: optional(z.string()).describe("A Dockerfile, or the folder that holds one"),
-    buildSeconds: seconds.default(1800),
+    dockerfile: optional(z.string()).describe(
+      "A Dockerfile, or the folder that holds one. That folder is its context",
+    ),
+    buildSeconds: seconds.default(1800).describe("The time for a pull or a build"),
     workdir: optional(containerPath).describe("By default, the image's, or else /workspace"),
     user: optional(z.coerce.string()).describe("Who the agent is. By default, the image's user"),
     network: z.union([z.boolean(), z.stringbool()]).default(false),
-    agentSeconds: optional(seconds).describe("The agent's time, after which its work is graded"),
+    agentSeconds: optional(seconds).describe(
+      "The agent's time, after which it is stopped, marked time-limit and graded",
+    ),
   })
   .superRefine((given, context) => {
     if (Boolean(given.image) === Boolean(given.dockerfile))
