@@ -136,6 +136,7 @@ export function withSettings(request: ModelRequest, settings: BackendSettings, r
     messages: [...request.messages],
     tools: request.tools,
     toolChoice: request.toolChoice,
+    oneCall: request.oneCall,
     responseSchema: request.responseSchema,
     stop: request.stop,
     wire: request.wire,

@@ -49,6 +49,8 @@ export interface ModelRequest {
   messages: Message[];
   tools?: ToolDescription[];
   toolChoice?: "auto" | "none" | "required" | { name: string };
+  /** Only the first call of the reply will be run, so a backend that can may end the reply there. */
+  oneCall?: boolean;
   /** A JSON Schema that the reply should follow, for backends that can enforce one. */
   responseSchema?: JsonObject;
   temperature?: number;

@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import { exitCodes, InputError, ProbeError } from "../../core/errors.ts";
+import type { Json } from "../../core/plugin/model.ts";
 import type { Entry } from "../../core/plugin/ref.ts";
 import { writeAtomically } from "../../core/record/folder.ts";
 import type { Report } from "../../core/report/types.ts";
 import { printable } from "../../core/terminal.ts";
 import { isProfileName } from "../../lib/agent/profiles.ts";
+import { ambientDefinition } from "../../lib/ambient-registry.ts";
 import { repeated, wholeNumber } from "../../lib/command-line/flags.ts";
 import { present, watched } from "../../lib/command-line/present.ts";
 import { evaluate } from "../../lib/evaluate/evaluate.ts";
@@ -89,6 +91,17 @@ async function backendsOf(flags: Flags, how: Lane["backends"]): Promise<Entry[]>
   );
 }
 
+/** The harness profile that `probe exec` would use, if it is the same on every backend. A comparison needs one for all. */
+async function suitedProfile(backends: Entry[]): Promise<Json[] | undefined> {
+  const profiles = new Set<Json | undefined>();
+  for (const { use } of backends) {
+    const definition = await ambientDefinition("backends", use);
+    profiles.add(definition?.session?.defaults?.strategies?.agent?.harnessProfile);
+  }
+  const [profile] = profiles;
+  return profiles.size === 1 && profile ? [profile] : undefined;
+}
+
 /** One short call with no retry, so that a dead server costs a moment and not a run of errors. */
 async function requireAnswer(backend: Entry, signal: AbortSignal): Promise<void> {
   const runner = await TurnRunner.open({
@@ -128,9 +141,9 @@ async function run(lane: Lane, flags: Flags): Promise<void> {
   const backends = await backendsOf(flags, lane.backends);
   const suite = acceptanceSuite(file, {
     backends,
-    harnessProfiles: flags.harnessProfile?.map((profile) =>
-      isProfileName(profile) ? profile : { file: profile },
-    ),
+    harnessProfiles:
+      flags.harnessProfile?.map((profile) => (isProfileName(profile) ? profile : { file: profile })) ??
+      (file === "live.yaml" ? await suitedProfile(backends) : undefined),
     scenarios: flags.scenario,
     repeats: flags.repetitions,
     maxTurns: flags.maxTurns,

@@ -6,14 +6,31 @@ import { modelCommand } from "./model-command.ts";
 beforeEach(() => void vi.stubEnv("PROBE_HOME", new Project({}).root));
 afterEach(() => void vi.unstubAllEnvs());
 
-test("a backend's defaults for a strategy reach only a new session of that strategy", async () => {
+test("a backend's defaults for a strategy reach only that strategy, and go with the backend", async () => {
   const profile = "openai-codex-subscription";
   expect((await setupOf({ profile })).strategy).toEqual({
     use: "agent",
     harnessProfile: "coding_bootstrap_codex",
   });
   expect((await setupOf({ profile, strategy: "mesh" })).strategy).toEqual({ use: "mesh" });
-  expect((await setupOf({ profile }, await setupOf({}))).strategy).toEqual({ use: "agent" });
+
+  const local = await withBackend(await setupOf({}), { use: "local" });
+  const harnessProfile = "coding_bootstrap_small";
+  const backend = '{ use: openai-compatible, baseUrl: "http://127.0.0.1:1/v1", model: m }';
+  const setups = [
+    local,
+    await setupOf({ profile }, local),
+    await setupOf({ backend }, local),
+    await setupOf({ backend, harnessProfile }, local),
+    await withBackend(await setupOf({ harnessProfile: "coding_bootstrap_default" }), { use: "local" }),
+  ];
+  expect(setups.map(({ strategy }) => strategy.harnessProfile)).toEqual([
+    harnessProfile,
+    "coding_bootstrap_codex",
+    undefined,
+    harnessProfile,
+    "coding_bootstrap_default",
+  ]);
 });
 
 test("a backend's own defaults give way to its entry", async () => {

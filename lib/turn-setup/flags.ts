@@ -1,5 +1,6 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { type Command, Option } from "commander";
 import yaml from "yaml";
 import { InputError, messageOf } from "../../core/errors.ts";
@@ -74,19 +75,20 @@ export async function setupOf(flags: SetupFlags, last?: TurnSetup): Promise<Turn
   if (!last) return withBackendDefaults(written);
 
   const changed = await withBackend({ ...written, backend: last.backend }, written.backend);
-  const { contextTokens } = flags;
-  return { ...changed, strategy: { ...changed.strategy, ...(contextTokens && { contextTokens }) } };
+  const chosen = (["contextTokens", "harnessProfile"] as const).filter((key) => flags[key] !== undefined);
+  const kept = Object.fromEntries(chosen.map((key) => [key, written.strategy[key]]));
+  return { ...changed, strategy: { ...changed.strategy, ...kept } };
 }
 
-/** Moves a session to another backend. The context window goes with the backend, unless the person chose their own. */
+/**
+ * Moves a session to another backend. What suited the old one, such as its context window or its harness profile,
+ * goes with it, unless the person chose their own.
+ */
 export async function withBackend(setup: TurnSetup, backend: Entry): Promise<TurnSetup> {
-  const { contextTokens: current, ...strategy } = setup.strategy;
-  const suitedTo = (entry: Entry): Promise<TurnSetup> =>
-    withBackendDefaults({ ...setup, backend: entry, strategy });
-  const [old, now] = [await suitedTo(setup.backend), await suitedTo(backend)];
-
-  const contextTokens = current === old.strategy.contextTokens ? now.strategy.contextTokens : current;
-  return { ...now, strategy: { ...strategy, ...(contextTokens !== undefined && { contextTokens }) } };
+  const { use } = setup.strategy;
+  const { strategy: suited } = await withBackendDefaults({ ...setup, strategy: { use } });
+  const own = Object.entries(setup.strategy).filter(([key, value]) => !isDeepStrictEqual(value, suited[key]));
+  return withBackendDefaults({ ...setup, backend, strategy: { use, ...Object.fromEntries(own) } });
 }
 
 /** Fills in what suits the backend, such as a small model's context window. */

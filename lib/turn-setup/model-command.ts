@@ -4,7 +4,7 @@ import { ambientDefinition } from "../ambient-registry.ts";
 import { backendProfiles, resolveBackend } from "../profiles/index.ts";
 import { backendName } from "../timeline/index.ts";
 import { TurnRunner, type TurnSetup } from "../turn-runner.ts";
-import { withBackend, withBackendDefaults } from "./flags.ts";
+import { withBackend } from "./flags.ts";
 
 /** A name is a profile's if there is one, then a backend's with its model, and else a model of the backend in use. */
 export async function backendNamed(name: string, { label, ...current }: Entry): Promise<Entry> {
@@ -29,8 +29,7 @@ export async function modelCommand(
   }
 
   const entry = await backendNamed(name, setup.backend);
-  const moved = await withBackend(setup, entry);
-  const changed = entry.use === setup.backend.use ? moved : await withBackendDefaults(moved);
+  const changed = await withBackend(setup, entry);
   await TurnRunner.check(changed);
   return { setup: changed, text: `From the next turn, the model is ${about(entry)}.` };
 }

@@ -13,6 +13,8 @@ import { type Edit, parsePatch, replacement } from "./patch/parse.ts";
 import { locatorForWriting, onHost, readText } from "./paths.ts";
 import { withFiles } from "./staged.ts";
 
+const mostShownCharacters = 1000;
+
 const text = z.string().max(4_000_000).optional();
 
 const input = argumentsOf({
@@ -59,6 +61,10 @@ class Draft {
     }
 
     const file = this.#locate(path);
+    // Small models ask for a new file by giving its text twice, which could mean nothing else.
+    if (edit.kind === "replace" && edit.oldText === edit.newText && !existsSync(file))
+      return this.apply({ kind: "add", path, text: edit.newText });
+
     const before = this.#read(file, path);
     if (edit.kind === "delete") {
       this.#remove(file, path);
@@ -78,6 +84,21 @@ class Draft {
     if (text === before.text) throw new Error("the patch changes nothing in it");
     this.#write(file, { ...before, text });
     return `Updated ${path}`;
+  }
+
+  /** What to do about an edit that failed. A short file is shown, which saves the model a turn. */
+  advice({ kind, path }: Edit): string {
+    try {
+      const file = this.#locate(path);
+      if (!existsSync(file)) return kind === "replace" ? ". To create it, leave old_text empty" : "";
+
+      const text = new Masker().text(readText(file, path));
+      const isShown = kind !== "delete" && text.length <= mostShownCharacters;
+      return isShown ? `\nCopy old_text from what ${path} now holds:\n${text.trimEnd()}` : "";
+    } catch {
+      // A path that is closed to the patch is closed to the advice too.
+      return "";
+    }
   }
 
   async diff(): Promise<string> {
@@ -136,7 +157,7 @@ async function drafted(
     try {
       return draft.apply(edit);
     } catch (error) {
-      throw new Error(`no file was changed. In ${edit.path}: ${messageOf(error)}`);
+      throw new Error(`no file was changed. In ${edit.path}: ${messageOf(error)}${draft.advice(edit)}`);
     }
   });
   return { draft, done };

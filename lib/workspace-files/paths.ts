@@ -9,7 +9,7 @@ import {
   realpathSync,
 } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, normalize, relative, resolve, sep } from "node:path";
 import { codeOf } from "../../core/errors.ts";
 import { probeHome } from "../../core/home.ts";
 import type { Workspace } from "../../core/plugin/workspace.ts";
@@ -47,7 +47,17 @@ function followLinks(path: string): string | undefined {
 /** A path on this machine. An absolute one may be written as the sandbox's commands see it. */
 export function onHost({ root, seenAs, live }: Workspace, path: string): string {
   if (live) throw new Error("this tool cannot see into a container. Use shell");
-  return resolve(root, isAbsolute(path) && isWithin(seenAs, path) ? relative(seenAs, path) : path);
+  if (isAbsolute(path) && isWithin(seenAs, path)) return resolve(root, relative(seenAs, path));
+  return isFromRoot(root, path) ? join(root, normalize(path)) : resolve(root, path);
+}
+
+/**
+ * Models write `/src/a.ts` for `src/a.ts`. It is read so only where it can mean nothing else: the workspace has a
+ * `src`, and the machine has no `/src`. Every guard then applies to the path that results.
+ */
+function isFromRoot(root: string, path: string): boolean {
+  const [, first] = isAbsolute(path) ? normalize(path).split(sep) : [];
+  return first ? existsSync(join(root, first)) && !existsSync(join(sep, first)) : false;
 }
 
 /** What a tool may show of a credential file. Those in an eval's own workspace are fixtures, and stay open. */
@@ -90,7 +100,7 @@ function reach(workspace: Workspace, path: string): string {
   const written = onHost(workspace, path);
   const real = followLinks(written);
   if (!isWithin(root, real ?? written)) {
-    throw new Error(`${path} is outside the workspace. Give a path relative to its root`);
+    throw new Error(`${path} is outside the workspace. Give a path relative to its root, which is "."`);
   }
   if (!real)
     throw new Error(`${path} leads through a broken link, or through something that is not a folder`);

@@ -111,7 +111,7 @@ class Generation {
     );
     await this.#sequence.adaptStateToTokens(tokens.slice(0, -1), false);
 
-    const several = typeof this.#request.toolChoice !== "object";
+    const several = typeof this.#request.toolChoice !== "object" && !this.#request.oneCall;
     const decoder = new TextDecoder();
     let [written, shown] = ["", ""];
     for await (const token of this.#sample(tokens, callsGrammar(syntax, tools, several))) {

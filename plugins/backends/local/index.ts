@@ -5,6 +5,7 @@ import { modelCommand } from "./command.ts";
 import { largestDefaultContext, optionsSchema } from "./options.ts";
 
 const window = { contextTokens: largestDefaultContext };
+const agent = { ...window, harnessProfile: "coding_bootstrap_small" };
 
 export default definePlugin({
   backends: {
@@ -19,7 +20,7 @@ export default definePlugin({
       session: {
         address: { fixed: "local runs inside Probe, and has no address" },
         // A small model can repeat itself until its context is full.
-        defaults: { options: { maxTokens: 1024 }, strategies: { agent: window, mesh: window, rlm: window } },
+        defaults: { options: { maxTokens: 1024 }, strategies: { agent, mesh: window, rlm: window } },
         prepare: async (entry, { waits }) => (await import("./session.ts")).prepare(entry, waits),
         examine: async (entry) => (await import("./session.ts")).examine(entry),
       },

@@ -33,6 +33,15 @@ export async function runCalls(work: AgentWork): Promise<ApprovalRequest | undef
       continue;
     }
 
+    if (work.options.harnessProfile.guards.oneCall && step !== work.conversation.steps[0]) {
+      failCall(
+        work.trial,
+        call,
+        "only the first call of a reply runs. Make this one again if you still need it",
+      );
+      continue;
+    }
+
     if (isUnreadable(call)) {
       work.trial.emit({ type: "tool-call", ...call });
       failCall(

@@ -1,10 +1,11 @@
 import { BackendError } from "../../../core/errors.ts";
-import type { Message, ModelRequest, ToolDescription } from "../../../core/plugin/model.ts";
+import type { Message, ModelRequest } from "../../../core/plugin/model.ts";
 import { estimateTokens } from "../../../lib/agent/limits.ts";
 import { note, noted } from "../../../lib/agent/notes.ts";
 import { systemPrompt } from "../../../lib/agent/profiles.ts";
 import { lacksRoom } from "../../../lib/transport/index.ts";
 import { compact } from "./compaction.ts";
+import { describedTools, shownMessages, toolChoice } from "./presentation.ts";
 import type { AgentWork } from "./work.ts";
 
 /** Compaction starts at this share of the context window, which leaves room for the reply. */
@@ -35,8 +36,12 @@ export async function nextReply(work: AgentWork): Promise<void> {
 
   for (;;) {
     const request: ModelRequest = {
-      messages: [...opening, ...work.conversation.messages],
-      ...(tools.length > 0 && { tools, toolChoice: toolChoice(work) }),
+      messages: [...opening, ...shownMessages(work)],
+      ...(tools.length > 0 && {
+        tools,
+        toolChoice: await toolChoice(work, tools),
+        oneCall: options.harnessProfile.guards.oneCall,
+      }),
       maxTokens: work.limits.admit(size()),
     };
     try {
@@ -64,31 +69,4 @@ function leaveOutImages({ trial, conversation }: AgentWork, error: unknown): boo
 
   note(trial, "images-refused", "The model refused the images, so they are left out.", {});
   return true;
-}
-
-/** `process` is of no use until a command runs in the background, and a small model pays for every tool. */
-function describedTools({ equipment, options, conversation }: AgentWork): ToolDescription[] {
-  const own = new Map(Object.entries(options.harnessProfile.toolDescriptions));
-  return equipment.toolbox.descriptions
-    .filter(
-      ({ name }) => name !== "process" || conversation.background || equipment.relabelled.includes(name),
-    )
-    .map((tool) => ({
-      ...tool,
-      description: own.get(tool.name) ?? tool.description,
-    }));
-}
-
-/**
- * A model that had to call a tool in every reply could never answer, so a required call applies only to the first
- * reply.
- */
-function toolChoice({
-  options: { toolChoice: choice },
-  conversation,
-}: AgentWork): ModelRequest["toolChoice"] {
-  if (choice === "none") return choice;
-  const isFirst = conversation.steps.length === 0 && conversation.seen.length === conversation.turnStart;
-  if (choice === "auto" || !isFirst) return undefined;
-  return choice === "required" ? choice : { name: choice };
 }

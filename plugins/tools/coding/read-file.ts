@@ -11,6 +11,7 @@ import { keptOutput } from "../../../lib/workspace-files/long-output.ts";
 import { linesOf, numbered, page } from "../../../lib/workspace-files/page.ts";
 import { locate, readShown } from "../../../lib/workspace-files/paths.ts";
 import { bytesInContainer, withFiles } from "../../../lib/workspace-files/staged.ts";
+import { requireFile } from "./wrong-path.ts";
 
 /** The strictest vendor takes 5 MiB of base64. */
 const mostImageBytes = 3.75 * 2 ** 20;
@@ -63,7 +64,11 @@ export const readFile = defineTool({
     }
 
     const text =
-      keptOutput(workspace, path) ?? (await withFiles(workspace, [path], (seen) => readShown(seen, path)));
+      keptOutput(workspace, path) ??
+      (await withFiles(workspace, [path], (seen) => readShown(seen, path)).catch(async (error) => {
+        if (!workspace.live) await requireFile(path, context);
+        throw error;
+      }));
     return (
       (await page(numbered(linesOf(text), 1, column || 1), offset, limit || undefined)) ||
       "The file is empty."
