@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
-import { seededRandom } from "../../core/stats/random.ts";
 import type { SuiteInput } from "../../core/suite/schema.ts";
+import { Dice } from "../dice.ts";
 import { type Draw, kinds } from "./kinds.ts";
 
 const words = (
@@ -8,8 +8,7 @@ const words = (
   "quartz raven saffron tulip umber violet walnut yarrow zephyr birch cobalt dahlia falcon ginger hazel lemon"
 ).split(" ");
 
-function drawFrom(random: () => number): Draw {
-  const below = (limit: number): number => Math.floor(random() * limit);
+function drawFrom(dice: Dice): Draw {
   const drawn = new Set<string | number>();
   const fresh = <Value extends string | number>(next: () => Value): Value => {
     const value = next();
@@ -18,22 +17,22 @@ function drawFrom(random: () => number): Draw {
     return value;
   };
 
-  const number = (): number => fresh(() => 1000 + below(9000));
-  const letter = (): string => "abcdefghjkmnpqrstuvwxyz".charAt(below(23));
+  const number = (): number => fresh(() => dice.between(1000, 9999));
+  const letter = (): string => dice.pick([..."abcdefghjkmnpqrstuvwxyz"]);
   return {
     number,
-    word: () => fresh(() => words[below(words.length)] ?? ""),
+    word: () => fresh(() => dice.pick(words)),
     code: () => `${Array.from({ length: 4 }, letter).join("")}${number()}`,
   };
 }
 
 /** Every kind comes once in its first wording, then once in its second, and so on. Sixty tasks use each wording once. */
 export function agentTasks(seed: number, count = 60) {
-  const random = seededRandom(seed);
+  const dice = new Dice(`agent tasks ${seed}`);
   const all = Object.entries(kinds);
   const rounds = Array.from({ length: Math.ceil(count / all.length) }, (_, round) =>
     all.map(([kind, make]) => {
-      const { wordings, says, decoys = [], after = {}, removed = [], ...rest } = make(drawFrom(random));
+      const { wordings, says, decoys = [], after = {}, removed = [], ...rest } = make(drawFrom(dice));
       return {
         id: `${kind}-${round + 1}`,
         kind,

@@ -76,8 +76,8 @@ export async function setupOf(flags: SetupFlags, last?: TurnSetup): Promise<Turn
 
   const changed = await withBackend({ ...written, backend: last.backend }, written.backend);
   const chosen = (["contextTokens", "harnessProfile"] as const).filter((key) => flags[key] !== undefined);
-  const kept = Object.fromEntries(chosen.map((key) => [key, written.strategy[key]]));
-  return { ...changed, strategy: { ...changed.strategy, ...kept } };
+  const kept = Object.entries(written.strategy).filter(([key]) => chosen.some((name) => name === key));
+  return { ...changed, strategy: { ...changed.strategy, ...Object.fromEntries(kept) } };
 }
 
 /**
