@@ -12,14 +12,14 @@ export default defineBenchmark({
   peers: true,
   sources: peerSources,
   ratios: { [overhead]: [time("Probe"), time("Bare client")], ...peerRatios("time", time) },
-  targets: [{ of: overhead, atMost: 1.35 }],
+  targets: [{ of: overhead, atMost: 1.15 }],
   rivals: peerRivals(time),
   measure: (sitting) =>
     withPeers(sitting, 50, (arena) => {
       const workload = { cases: sitting.quick ? quickCases : 1000 };
       const rows = [
-        ...[probe, bareClient].map((ours) => workloadRow(arena, ours, workload, sitting.quick ? 1 : 5)),
-        ...peers.map((peer) => workloadRow(arena, peer, workload, sitting.quick ? 1 : 2)),
+        ...[probe, bareClient].map((ours) => workloadRow(arena, ours, workload, sitting.quick ? 1 : 3)),
+        ...peers.map((peer) => workloadRow(arena, peer, workload, sitting.quick ? 1 : 3)),
       ];
       return contest(rows, ["time"]);
     }),

@@ -11,7 +11,7 @@ export default defineBenchmark({
 It shows what a harness adds when the model is the slow part.`,
   sources: harnessSources,
   ratios: { [overhead]: ["Probe: time", "Bare client: time"] },
-  targets: [{ of: overhead, atMost: 1.35 }],
+  targets: [{ of: overhead, atMost: 1.15 }],
   measure: ({ quick }) =>
     inArena({ delayMs: 50 }, (arena) => {
       const rows = [probe, bareClient].map((contestant) =>

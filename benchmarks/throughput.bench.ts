@@ -14,15 +14,12 @@ the whole command. A row is void unless every case passed and the server saw one
     "Probe's time over the bare client's": ["Probe: time", "Bare client: time"],
     "The same, streamed": ["Probe, streamed: time", "Bare client, streamed: time"],
   },
-  rivals: [
-    ["Probe: time", "Bare client: time"],
-    ["Probe: peak memory", "Bare client: peak memory"],
-  ],
+  targets: [{ of: "Probe's time over the bare client's", atMost: 2 }],
   measure: ({ quick }) =>
     inArena({}, (arena) => {
       const rows = [false, true].flatMap((streamed) =>
         [probe, bareClient].map((contestant) =>
-          workloadRow(arena, contestant, { cases: quick ? quickCases : 10_000, streamed }, quick ? 1 : 3),
+          workloadRow(arena, contestant, { cases: quick ? quickCases : 10_000, streamed }, quick ? 1 : 5),
         ),
       );
       return contest(rows, ["time", "CPU time", "peak memory"]);

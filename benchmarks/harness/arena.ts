@@ -20,6 +20,8 @@ export interface Arena {
 
 export interface ArenaOptions {
   delayMs?: number;
+  /** How much text the server puts before each answer. */
+  paddingMiB?: number;
   /** Use the peers' Node, in a network namespace that has only loopback. */
   isolated?: boolean;
 }
@@ -30,7 +32,7 @@ const nsenter = ["nsenter", "--net", ...(isRoot ? [] : ["--user", "--preserve-cr
 const withLoopback = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
 
 export function inArena<Result>(
-  { delayMs = 0, isolated = false }: ArenaOptions,
+  { delayMs = 0, paddingMiB = 0, isolated = false }: ArenaOptions,
   work: (arena: Arena) => Promise<Result>,
 ): Promise<Result> {
   return inScratch(async (outdir) => {
@@ -42,7 +44,7 @@ export function inArena<Result>(
     await build({ entryPoints, outdir, bundle: true, platform: "node", outExtension: { ".js": ".cjs" } });
 
     const start = [...(isolated ? [...unshare, ...withLoopback] : []), node, join(outdir, "server.cjs")];
-    const server = spawn(start[0] ?? "", [...start.slice(1), String(delayMs)], {
+    const server = spawn(start[0] ?? "", [...start.slice(1), String(delayMs), String(paddingMiB)], {
       stdio: ["ignore", "inherit", "inherit", "ipc"],
     });
     const ended = new AbortController();

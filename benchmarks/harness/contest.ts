@@ -4,7 +4,7 @@ import { messageOf } from "../../core/errors.ts";
 import type { Series } from "../benchmark.ts";
 import { inScratch, type Timed } from "../whole-process.ts";
 import type { Arena } from "./arena.ts";
-import type { Contestant, Workload } from "./contestants.ts";
+import { type Contestant, pythonApp, type Workload } from "./contestants.ts";
 
 export const harnessSources = ["arena", "bare-client", "contest", "contestants", "server"].map(
   (name) => `benchmarks/harness/${name}.ts`,
@@ -41,7 +41,11 @@ export function runWorkload(
       const fields = { question: `Say this word again: ${answer}`, answer };
       return `${JSON.stringify(lineOf?.(fields) ?? fields)}\n`;
     });
-    for (const [name, text] of Object.entries({ "cases.jsonl": cases.join(""), ...files })) {
+    for (const [name, text] of Object.entries({
+      "cases.jsonl": cases.join(""),
+      "app.py": pythonApp,
+      ...files,
+    })) {
       writeFileSync(join(folder, name), text);
     }
     mkdirSync(join(folder, "node_modules"));
@@ -50,7 +54,7 @@ export function runWorkload(
     await arena.takeRequests();
     const timed = await arena.time([...program, ...words], folder, env);
     const [requests, passes] = [await arena.takeRequests(), await passed(timed.stdout, folder)];
-    if (requests !== workload.cases || passes !== workload.cases)
+    if (requests !== (workload.python ? 0 : workload.cases) || passes !== workload.cases)
       throw new WrongResult(`of ${workload.cases} cases, ${passes} passed, in ${requests} requests`);
 
     await after?.(folder);
@@ -72,10 +76,16 @@ export function helpRow(arena: Arena, contestant: Contestant, samples: number): 
 }
 
 /** A row for a contestant. A small run comes first, untimed, to fill the caches of the disk and the runtime. */
-export function workloadRow(arena: Arena, contestant: Contestant, workload: Workload, samples: number): Row {
+export function workloadRow(
+  arena: Arena,
+  contestant: Contestant,
+  workload: Workload,
+  samples: number,
+  label = workload.streamed ? "streamed" : "",
+): Row {
   let warm = workload.cases <= quickCases;
   return {
-    name: contestant.name + (workload.streamed ? ", streamed" : ""),
+    name: label ? `${contestant.name}, ${label}` : contestant.name,
     samples,
     async sample() {
       if (!warm) await runWorkload(arena, contestant, { ...workload, cases: quickCases });

@@ -6,7 +6,11 @@ export const concurrency = 32;
 export interface Workload {
   cases: number;
   streamed?: boolean;
+  /** The thing under test is `answer` in `app.py`, and no model is called. */
+  python?: boolean;
 }
+
+export const pythonApp = "def answer(prompt):\n    return prompt.split()[-1]\n";
 
 /** How one program runs the workload, in a folder that has `cases.jsonl` with a `question` and an `answer`. */
 export interface Entrant {
@@ -39,12 +43,16 @@ export const bareClient: Contestant = {
 
 export const probe: Contestant = {
   name: "Probe",
-  enter: ({ node, baseUrl }, { streamed }) => ({
+  enter: ({ node, baseUrl }, { streamed = false, python }) => ({
     files: {
       "suite.yaml": JSON.stringify({
         cases: "cases.jsonl",
         prompt: "{{ question }}",
-        matrix: { backend: [{ use: "openai-compatible", baseUrl, model: "stand-in", stream: streamed }] },
+        matrix: {
+          backend: python
+            ? { use: "python", function: { module: "app.py", name: "answer" } }
+            : { use: "openai-compatible", baseUrl, model: "stand-in", stream: streamed },
+        },
         score: [{ use: "contains", value: "{{ answer }}" }],
       }),
     },

@@ -4,7 +4,7 @@ import { openDatabase } from "../../core/database.ts";
 import type { Sitting } from "../benchmark.ts";
 import { type Arena, inArena } from "./arena.ts";
 import { harnessSources } from "./contest.ts";
-import { type Contestant, concurrency, type Entrant } from "./contestants.ts";
+import { type Contestant, concurrency, type Entrant, type Workload } from "./contestants.ts";
 import { npmPeer, peersNode, pythonPeer } from "./install.ts";
 
 /** Other harnesses. Each keeps its default storage, and has its display, telemetry and cache turned off. */
@@ -19,28 +19,39 @@ function definePeer(
   name: string,
   version: string,
   install: (version: string) => string,
-  enter: (folder: string, arena: Arena) => Entrant,
+  enter: (folder: string, arena: Arena, workload: Workload) => Entrant,
 ): Peer {
   return {
     name,
     version,
     folder: () => install(version),
-    enter(arena) {
+    enter(arena, workload) {
       if (!arena.isolated) throw new Error(`${name} may run only in a network that has nothing but loopback`);
-      return enter(install(version), arena);
+      return enter(install(version), arena, workload);
     },
   };
 }
 
-const promptfoo = definePeer(
+const promptfooProvider = `from app import answer
+
+def call_api(prompt, options, context):
+    return {"output": answer(prompt)}
+`;
+
+export const promptfoo = definePeer(
   "promptfoo",
   "0.126.0",
   (version) => join(npmPeer(`promptfoo-${version}`, [`promptfoo@${version}`]), "node_modules"),
-  (folder, { node, baseUrl }) => ({
+  (folder, { node, baseUrl }, { python }) => ({
     files: {
+      "provider.py": promptfooProvider,
       "promptfooconfig.json": JSON.stringify({
         prompts: ["{{question}}"],
-        providers: [{ id: "openai:chat:stand-in", config: { apiBaseUrl: baseUrl, apiKey: "none" } }],
+        providers: [
+          python
+            ? "file://provider.py"
+            : { id: "openai:chat:stand-in", config: { apiBaseUrl: baseUrl, apiKey: "none" } },
+        ],
         defaultTest: { assert: [{ type: "contains", value: "{{answer}}" }] },
         tests: "file://cases.jsonl",
       }),
@@ -55,15 +66,24 @@ const promptfoo = definePeer(
   }),
 );
 
-const inspectTask = `from inspect_ai import Task, task
+const inspectTask = (solver: "generate" | "call_app"): string => `from app import answer
+from inspect_ai import Task, task
 from inspect_ai.dataset import FieldSpec, json_dataset
+from inspect_ai.model import ModelOutput
 from inspect_ai.scorer import includes
-from inspect_ai.solver import generate
+from inspect_ai.solver import generate, solver
+
+@solver
+def call_app():
+    async def solve(state, generate):
+        state.output = ModelOutput.from_content("app", answer(state.input_text))
+        return state
+    return solve
 
 @task
 def workload():
     dataset = json_dataset("cases.jsonl", FieldSpec(input="question", target="answer"))
-    return Task(dataset=dataset, solver=generate(), scorer=includes())
+    return Task(dataset=dataset, solver=${solver}(), scorer=includes())
 `;
 
 const inspectCount = `from inspect_ai.log import list_eval_logs, read_eval_log
@@ -71,13 +91,12 @@ results = read_eval_log(list_eval_logs("logs")[0], header_only=True).results
 print(round(results.scores[0].metrics["accuracy"].value * results.completed_samples))
 `;
 
-const inspect = definePeer(
+export const inspect = definePeer(
   "Inspect",
-  "0.3.224",
-  // With openai 3, every call of this release fails on its time-out's type.
-  (version) => pythonPeer(`inspect-${version}`, [`inspect-ai==${version}`, "openai<3"]),
-  (folder, arena) => ({
-    files: { "workload.py": inspectTask },
+  "0.3.299",
+  (version) => pythonPeer(`inspect-${version}`, [`inspect-ai==${version}`, "openai"]),
+  (folder, arena, { python }) => ({
+    files: { "workload.py": inspectTask(python ? "call_app" : "generate") },
     env: { LOCAL_BASE_URL: arena.baseUrl, LOCAL_API_KEY: "none" },
     program: [join(folder, "bin/inspect")],
     words: [
@@ -109,7 +128,7 @@ evalite("workload", {
 });
 `;
 
-const evalite = definePeer(
+export const evalite = definePeer(
   "evalite",
   "0.19.0",
   (version) =>

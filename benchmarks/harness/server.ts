@@ -4,10 +4,11 @@ import { networkInterfaces } from "node:os";
 
 /** A stand-in for a model server, run as its own process. It repeats the last word of the prompt. */
 
-const delayMs = Number(process.argv[2]);
+const [delayMs = 0, paddingMiB = 0] = process.argv.slice(2).map(Number);
 const head = { id: "reply", created: 1, model: "stand-in" };
 const usage = { prompt_tokens: 12, completion_tokens: 20, total_tokens: 32 };
 const opening = "I have read what you wrote, and the word that you asked me to say again is this one:";
+const padding = "".padEnd(paddingMiB * 2 ** 20, "A long reply goes on.\n");
 let requests = 0;
 
 function reply(response: ServerResponse, content: string): void {
@@ -36,7 +37,7 @@ const server = createServer((request, response) => {
     if (request.url !== "/v1/chat/completions") return void response.writeHead(404).end();
 
     const asked = JSON.parse(body);
-    const content = `${opening} ${asked.messages.at(-1).content.trim().split(" ").at(-1)}`;
+    const content = `${padding}${opening} ${asked.messages.at(-1).content.trim().split(" ").at(-1)}`;
     const answer = (): void => (asked.stream ? stream : reply)(response, content);
     if (delayMs > 0) setTimeout(answer, delayMs);
     else answer();
