@@ -12,6 +12,17 @@ export function jsonOrText(text: string): Json {
   }
 }
 
+/** About how many characters a value takes as JSON, at a fraction of the cost of writing it. */
+export function sizeOf(value: unknown): number {
+  if (typeof value === "string") return value.length + 3;
+  if (!value || typeof value !== "object") return 5;
+
+  let size = 2;
+  if (Array.isArray(value)) for (const item of value) size += sizeOf(item);
+  else for (const key in value) size += key.length + 3 + sizeOf(value[key as keyof object]);
+  return size;
+}
+
 /** A copy with every string replaced. `skip` names the keys whose values stay as they are, and `rename` changes keys. */
 export function mapStrings<Value>(
   value: Value,

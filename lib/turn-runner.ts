@@ -10,12 +10,12 @@ import type { SlashCommand } from "../core/plugin/session-contracts.ts";
 import { ambientPlugins } from "../core/plugin/user-plugins.ts";
 import type { Coordinator, Job, Output } from "../core/run/protocol.ts";
 import { Masker } from "../core/secrets/masker.ts";
-import { SuiteCheck } from "../core/suite/check.ts";
 import { type Suite, suiteSchema } from "../core/suite/schema.ts";
 import { RunStopped } from "../core/trial/phase.ts";
 import { TrialRunner } from "../core/trial/trial.ts";
 import { KeptWorkspaces } from "./kept-workspaces.ts";
 import { refuseCredentials } from "./refuse-credentials.ts";
+import { SuiteCheck } from "./suites/check.ts";
 import { locate, located } from "./suites/source.ts";
 
 /** A cell, for turns with a person. Plain data, with no secrets; its text is never read as a template. */

@@ -39,7 +39,7 @@ const typed = packagesOf(found(built("**/*.d.ts"), /(?:from |import\(|^import )"
 const inlined = new Set(found(scripts, /^\/\/ \S*node_modules\/((?:@[^/]+\/)?[^/]+)/gm));
 
 test("every package that the built code or its types import is declared", () => {
-  expect([...loaded]).toEqual(expect.arrayContaining(["piscina", "libsql", "jiti"]));
+  expect([...loaded]).toEqual(expect.arrayContaining(["libsql", "jiti"]));
   expect([...loaded, ...typed].filter((name) => ![...dependencies, ...peers].includes(name))).toEqual([]);
 });
 
@@ -66,7 +66,7 @@ test("a package is both inlined and declared only where both copies are used", (
 test("the bill of materials has all that is inlined, the pages' libraries and the kernel's too", () => {
   const listed = bill.components.map(({ name }) => name);
   expect(listed).toEqual(expect.arrayContaining([...inlined, "zod", "preact", "mermaid", "assemblyscript"]));
-  expect(listed).not.toContain("piscina");
+  expect(listed).not.toContain("libsql");
 
   const { version } = JSON.parse(read("node_modules/yaml/package.json"));
   expect(bill.components.find(({ name }) => name === "yaml")).toMatchObject({

@@ -1,3 +1,2 @@
 import "../built-ins.ts";
-
-export { default } from "../../lib/threads/serve.ts";
+import "../../lib/threads/serve.ts";

@@ -26,7 +26,7 @@ export function asBackendError(thrown: unknown): BackendError {
 /** One attempt at a model call, and the context that the backend is given for it. */
 export class Attempt implements CallContext {
   readonly repeat: number;
-  readonly signal: AbortSignal;
+  declare readonly signal: AbortSignal;
   readonly wire: CallOptions["wire"];
   /** The backend looked at the case, so its reply may depend on more than the request. */
   readCase = false;
@@ -34,17 +34,31 @@ export class Attempt implements CallContext {
   #sent = false;
   #timer: NodeJS.Timeout | undefined;
   #isQueued = false;
-  readonly #controller = new AbortController();
+  #controller: AbortController | undefined;
+  #cancelled: { reason: unknown } | undefined;
+  readonly #cancels: ((reason: unknown) => void)[] = [];
   readonly #phase: Phase;
   readonly #call: number;
   readonly #options: CallOptions;
   /** The end of each kind of streamed text, held back while it could be the start of a secret. */
   #held: Partial<Record<Delta["kind"], string>> | undefined;
 
+  /** The signal is made on first use. It is an own property, so that a copy of the context keeps it. */
+  static readonly #lazySignal = {
+    enumerable: true,
+    get(this: Attempt): AbortSignal {
+      if (!this.#controller) {
+        this.#controller = new AbortController();
+        this.onCancel((reason) => this.#controller?.abort(reason));
+      }
+      return this.#controller.signal;
+    },
+  };
+
   constructor(phase: Phase, call: number, options: CallOptions) {
     this.wire = options.wire;
     this.repeat = phase.job.key.repeat;
-    this.signal = this.#controller.signal;
+    Object.defineProperty(this, "signal", Attempt.#lazySignal);
     this.#phase = phase;
     this.#call = call;
     this.#options = options;
@@ -60,6 +74,11 @@ export class Attempt implements CallContext {
     return { id, cell, modelFor, emit: (event) => this.#phase.emit(event) };
   }
 
+  onCancel(cancel: (reason: unknown) => void): void {
+    if (this.#cancelled) cancel(this.#cancelled.reason);
+    else this.#cancels.push(cancel);
+  }
+
   readonly queued = <Result>(wait: Promise<Result>): Promise<Result> => {
     const since = performance.now();
     this.#isQueued = true;
@@ -70,7 +89,7 @@ export class Attempt implements CallContext {
   };
 
   readonly onDelta = ({ kind, text }: Delta): void => {
-    if (this.signal.aborted) return;
+    if (this.#cancelled) return;
 
     this.#held ??= {};
     const [safe, rest] = this.#phase.masker.split(
@@ -83,7 +102,7 @@ export class Attempt implements CallContext {
   /** The bill for a failed attempt. One that was cancelled, or had begun to answer, never counts as refused. */
   billedFor({ billed }: BackendError): Billed {
     if (!this.#sent) return "nothing";
-    return this.signal.aborted || (this.#held && billed === "nothing") ? "unknown" : billed;
+    return this.#cancelled || (this.#held && billed === "nothing") ? "unknown" : billed;
   }
 
   /** Calls the backend. The promise never rejects, and settles on time even if the backend ignores its signal. */
@@ -100,7 +119,8 @@ export class Attempt implements CallContext {
         resolve(result);
       };
       const cancel = (reason: unknown): void => {
-        this.#controller.abort(reason);
+        this.#cancelled ??= { reason };
+        for (const listener of this.#cancels.splice(0)) listener(reason);
         const better = lastWords.get(Object(reason));
         if (better) better.then(asBackendError).then(finish);
         else finish(asBackendError(reason));
@@ -113,7 +133,7 @@ export class Attempt implements CallContext {
       signal?.addEventListener("abort", onAbort);
       stopWatching = this.#phase.onEnd(cancel);
       if (signal?.aborted) onAbort();
-      if (!this.signal.aborted) this.#generate(backend, request, lease).then(finish);
+      if (!this.#cancelled) this.#generate(backend, request, lease).then(finish);
     });
   }
 

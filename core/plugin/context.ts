@@ -39,6 +39,8 @@ export interface CallContext extends Pick<CallOptions, "wire"> {
   repeat: number;
   /** Fires on a time-out, and when the trial ends. */
   signal: AbortSignal;
+  /** Calls `cancel` when `signal` would fire, and costs a quick call far less. A `shared` backend has none. */
+  onCancel?(cancel: (reason: unknown) => void): void;
   onDelta(delta: Delta): void;
   /** Keeps a wait, as for a process to start, out of the latency and the time-outs. A `shared` backend has none. */
   queued?<Result>(wait: Promise<Result>): Promise<Result>;

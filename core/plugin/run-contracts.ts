@@ -18,8 +18,8 @@ export interface Executor {
 }
 
 export interface ExecutorDefinition<Options = unknown> extends Definition<Options> {
-  /** Starts whatever can start before the suite is known. It must not keep the process alive. */
-  prepare?(): void;
+  /** Starts whatever can start before the cases are read. It must not keep the process alive. */
+  prepare?(uses?: RunSetup["uses"]): void;
   /** Set if trials run on other machines. Those have their own keys, so this machine need not hold any. */
   remote?: boolean;
   open(

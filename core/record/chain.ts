@@ -5,11 +5,13 @@ import { LineWriter, readLines } from "./lines.ts";
 
 /**
  * An append-only file of JSON lines, `{"n":1,...,"hash":"..."}`. A line's hash is the SHA-256 of the hash
- * before it followed by the line's own bytes up to `,"hash"`, so an altered line gives itself away.
+ * before it followed by the line's own bytes up to `,"hash"`, so an altered line gives itself away. A line may
+ * show only the start of its hash, which is enough to find it: the next line follows from the whole hash.
  */
 
 const ending = (hash: string): string => `,"hash":"${hash}"}`;
-const endingLength = ending(sha256("")).length;
+const [wholeDigits, briefDigits] = [64, 12];
+const frameLength = ending("").length;
 
 export interface ChainEnd extends Head {
   /** Where the last whole line ends. */
@@ -46,9 +48,10 @@ export async function readChain<Entry>(
 
       // A ledger is committed, and git may check it out with CRLF.
       const line = bytes.at(-1) === 13 ? bytes.subarray(0, -1) : bytes;
-      const hash = sha256(Buffer.concat([Buffer.from(end.head), line.subarray(0, -endingLength)]));
       const text = line.toString();
-      if (!text.endsWith(ending(hash)))
+      const digits = text.at(-frameLength - briefDigits) === "," ? briefDigits : wholeDigits;
+      const hash = sha256(Buffer.concat([Buffer.from(end.head), line.subarray(0, -frameLength - digits)]));
+      if (!text.endsWith(ending(hash.slice(0, digits))))
         throw new BrokenChain(path, end.count + 1, diagnose(text, end.count + 1));
 
       end.count += 1;
@@ -82,13 +85,14 @@ export class ChainWriter<Entry extends object> extends LineWriter {
   }
 
   /** Returns the line's offset. The line reaches the file at the next `flush`. */
-  append(entry: Entry): number {
+  append(entry: Entry, isBrief = false): number {
     const end = this.#end;
     const offset = end.bytes;
     const body = `{"n":${++end.count},${JSON.stringify(entry).slice(1, -1)}`;
     end.head = sha256(end.head + body);
-    end.bytes += Buffer.byteLength(body) + endingLength + 1;
-    this.writeLine(body + ending(end.head));
+    const tail = ending(isBrief ? end.head.slice(0, briefDigits) : end.head);
+    end.bytes += Buffer.byteLength(body) + tail.length + 1;
+    this.writeLine(body + tail);
     return offset;
   }
 }

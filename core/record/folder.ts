@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { dirname, join } from "node:path";
 import { sha256 } from "../digest.ts";
 import { exitCodes, InputError, messageOf, NewerFormat, ProbeError } from "../errors.ts";
+import { sizeOf } from "../json.ts";
 import { type Manifest, recordFormat, type Stored } from "./entries.ts";
 
 /** The files of a run's folder. */
@@ -58,9 +59,9 @@ export function readManifest(folder: string): { content: Manifest; digest: strin
 const inlineCharacters = 16_384;
 
 export function storeDetail<Detail>(folder: string, detail: Detail): Stored<Detail> {
-  const text = JSON.stringify(detail);
-  if (text.length <= inlineCharacters) return { detail };
+  if (sizeOf(detail) <= inlineCharacters) return { detail };
 
+  const text = JSON.stringify(detail);
   const blob = sha256(text);
   const path = runFiles(folder).blob(blob);
   if (!existsSync(path)) writeAtomically(path, text);

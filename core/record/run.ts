@@ -15,6 +15,7 @@ import type {
 } from "./entries.ts";
 import { loadDetail, readManifest, runFiles } from "./folder.ts";
 import { readLineAt } from "./lines.ts";
+import { entryOf, type RecordLine } from "./patterns.ts";
 import { Tally } from "./tally.ts";
 
 const blockBytes = 8192;
@@ -25,6 +26,8 @@ export class Run {
   readonly manifest: Manifest;
   readonly cases: CaseIndex;
   readonly tally: Tally;
+  /** The patterns that the record's short lines refer to. */
+  readonly patterns: RecordEntry[] = [];
   end: ChainEnd;
   readonly #casesFile: number;
   /** The part of `cases.jsonl` that was read last. The file never changes, and most readers go through it in order. */
@@ -76,7 +79,9 @@ export class Run {
 
   /** Reads what another process has appended since. After it throws, only close the run. */
   async catchUp(onEntry?: (entry: RecordEntry) => void): Promise<void> {
-    this.end = await readChain<RecordEntry>(runFiles(this.folder).trials, this.end, (entry, offset) => {
+    this.end = await readChain<RecordLine>(runFiles(this.folder).trials, this.end, (line, offset) => {
+      const entry = entryOf(line, this.patterns);
+      if (!entry) return;
       this.tally.add(entry, offset);
       onEntry?.(entry);
     });
@@ -121,6 +126,7 @@ export class Run {
   }
 
   #entryAt<Entry>(offset = NaN): Entry | undefined {
-    return Number.isNaN(offset) ? undefined : (JSON.parse(readLineAt(this.#trialsFile, offset)) as Entry);
+    if (Number.isNaN(offset)) return undefined;
+    return entryOf(JSON.parse(readLineAt(this.#trialsFile, offset)), this.patterns) as Entry;
   }
 }

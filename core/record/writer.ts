@@ -1,6 +1,7 @@
 import { ChainWriter } from "./chain.ts";
 import type { RecordEntry } from "./entries.ts";
 import { runFiles } from "./folder.ts";
+import { PatternFinder, type RecordLine } from "./patterns.ts";
 import type { Run } from "./run.ts";
 
 const syncEveryMs = 1000;
@@ -8,7 +9,8 @@ const syncEveryMs = 1000;
 /** Appends to a run's record and keeps its tally up to date. Entries of one tick go out in one write. */
 export class RecordWriter {
   readonly #run: Run;
-  readonly #chain: ChainWriter<RecordEntry>;
+  readonly #chain: ChainWriter<RecordLine>;
+  readonly #finder: PatternFinder | undefined;
   readonly #onFailure: (error: unknown) => void;
   readonly #timer: NodeJS.Timeout;
   #flushing: Promise<void> | undefined;
@@ -19,6 +21,11 @@ export class RecordWriter {
   constructor(run: Run, onFailure: (error: unknown) => void) {
     this.#run = run;
     this.#chain = new ChainWriter(runFiles(run.folder).trials, run.end);
+    const define = (entry: RecordEntry): number => {
+      this.#chain.append({ type: "pattern", entry });
+      return run.patterns.push(entry) - 1;
+    };
+    this.#finder = run.manifest.format >= 3 ? new PatternFinder(define) : undefined;
     this.#onFailure = onFailure;
     this.#timer = setInterval(() => this.#guard(() => this.#chain.sync()), syncEveryMs).unref();
   }
@@ -31,7 +38,8 @@ export class RecordWriter {
     this.#durable ||= durable;
     this.#guard(() => {
       const entry = make();
-      this.#run.tally.add(entry, this.#chain.append(entry));
+      const short = this.#finder?.shorten(entry);
+      this.#run.tally.add(entry, this.#chain.append(short ?? entry, short !== undefined));
     });
 
     this.#flushing ??= Promise.resolve().then(() => {

@@ -1,7 +1,8 @@
 import type { Leases } from "../gateway/leases.ts";
 import type { SharedBackends } from "../gateway/shared-backends.ts";
 import type { TrialEvent } from "../plugin/events.ts";
-import { storeDetail } from "../record/folder.ts";
+import type { OutputDetail } from "../record/entries.ts";
+import { loadDetail, storeDetail } from "../record/folder.ts";
 import type { RecordWriter } from "../record/writer.ts";
 import type { Masker } from "../secrets/masker.ts";
 import type { OnProgress } from "./progress.ts";
@@ -16,6 +17,7 @@ import type {
   Settlement,
   SharedCall,
   SharedResult,
+  StoredOutput,
 } from "./protocol.ts";
 
 /** After a judge has broken on this many new outputs in a row, no more are paid for. */
@@ -46,6 +48,8 @@ interface Parts {
 export class RunCoordinator implements Coordinator {
   readonly #parts: Parts;
   readonly #jobs = new Map<number, Job>();
+  /** The outputs that threads stored themselves. They are read only if the job has to be graded again. */
+  readonly #stored = new WeakMap<Job, StoredOutput>();
   /** The jobs whose output was made in this sitting, and the pairs that are compared for the first time. */
   readonly #generated = new WeakSet<Job>();
   /** The half of each job that runs again because its worker was lost. */
@@ -93,20 +97,18 @@ export class RunCoordinator implements Coordinator {
     if (job) this.#parts.onProgress({ type: "event", key: job.key, event, comparer, against });
   }
 
-  async saveOutput(id: number, output: Output): Promise<void> {
+  async saveOutput(id: number, output: Output | StoredOutput): Promise<void> {
     const job = this.#jobs.get(id);
     if (!job) return;
 
-    job.output = output;
+    if ("blob" in output) this.#stored.set(job, output);
+    else job.output = output;
     this.#generated.add(job);
     await this.#appendOutput(job, output);
   }
 
-  saveGrade(
-    id: number,
-    { outcome, values, metrics, passes, classes, marks, scores, events, ...grade }: Grade,
-    broken?: Output,
-  ): void {
+  saveGrade(id: number, grade: Grade, broken?: Output): void {
+    const { outcome, values, metrics, passes, classes, marks, scores, events } = grade;
     const job = this.#jobs.get(id);
     if (!job) return;
 
@@ -124,9 +126,13 @@ export class RunCoordinator implements Coordinator {
       writer.append(() => ({ type: "pair", ...job.key, ...answer, problem, ...storeDetail(folder, detail) }));
       onProgress({ type: "compared", key: job.key, ...answer });
     } else {
-      writer.append(() => ({
-        type: "grade",
-        ...job.key,
+      const { cell, case: position, repeat, attempt } = job.key;
+      const figures = {
+        type: "grade" as const,
+        cell,
+        case: position,
+        repeat,
+        attempt,
         outcome,
         values,
         metrics,
@@ -134,8 +140,8 @@ export class RunCoordinator implements Coordinator {
         classes,
         marks: repeated ? [...(marks ?? []), "repeated"] : marks,
         problem,
-        ...storeDetail(folder, { scores, events }),
-      }));
+      };
+      writer.append(() => Object.assign(figures, storeDetail(folder, { scores, events })));
       onProgress({ type: "graded", key: job.key, outcome });
     }
 
@@ -148,6 +154,8 @@ export class RunCoordinator implements Coordinator {
 
   reclaim(id: number): Job | undefined {
     const job = this.#jobs.get(id);
+    const stored = job && this.#stored.get(job);
+    if (job && stored) job.output = { ...stored, ...loadDetail<OutputDetail>(this.#parts.folder, stored) };
     if (job && !this.#repeated.has(id)) this.#repeated.set(id, job.output ? "grade" : "output");
     // The job is copied, so that leases still queued for the lost worker are seen to be unwanted.
     if (job) this.#jobs.set(id, { ...job });
@@ -155,19 +163,19 @@ export class RunCoordinator implements Coordinator {
     return this.#jobs.get(id);
   }
 
-  #appendOutput(job: Job, { marks, latencyMs, usage, cost, ...detail }: Output, broke?: true): Promise<void> {
+  /** Entries are put together field by field, since spreading objects would take a tenth of the coordinator's time. */
+  #appendOutput(job: Job, made: Output | StoredOutput, broke?: true): Promise<void> {
     const { writer, folder, edited } = this.#parts;
+    const { cell, case: position, repeat, attempt } = job.key;
+    let { marks, latencyMs, usage, cost } = made;
     if (this.#repeated.has(job.id)) marks = [...marks, "repeated"];
-    if (edited(job.key.cell)) marks = [...marks, "edited-mid-run"];
-    return writer.append(() => ({
-      type: "output",
-      ...job.key,
-      marks,
-      latencyMs,
-      usage,
-      cost,
-      broke,
-      ...storeDetail(folder, detail),
-    }));
+    if (edited(cell)) marks = [...marks, "edited-mid-run"];
+
+    const type = "output" as const;
+    const figures = { type, cell, case: position, repeat, attempt, marks, latencyMs, usage, cost, broke };
+    if ("blob" in made) return writer.append(() => Object.assign(figures, { blob: made.blob }));
+    const { output, data, changes, masks, events } = made;
+    const detail = { output, data, changes, masks, events } satisfies Record<keyof OutputDetail, unknown>;
+    return writer.append(() => Object.assign(figures, storeDetail<OutputDetail>(folder, detail)));
   }
 }

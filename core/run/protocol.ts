@@ -64,6 +64,7 @@ export interface Preference extends Pick<PairLeaning, "orders"> {
 }
 
 export type Output = OutputFigures & OutputDetail;
+export type StoredOutput = OutputFigures & { blob: string };
 /** The grade of a pair has no scores, and has a `preference` unless its comparer broke. */
 export type Grade = GradeFigures & GradeDetail & { preference?: Preference & PairLeaning };
 
@@ -146,8 +147,8 @@ export interface Coordinator {
   writeCache(key: string, cached: CachedReply): void;
   /** An event to show at once, such as a retry. */
   notify(job: number, event: TrialEvent): void;
-  /** Resolves once the output is on disk. */
-  saveOutput(job: number, output: Output): Promise<void>;
+  /** Resolves once the output is on disk. A thread may have stored the detail of a large one itself. */
+  saveOutput(job: number, output: Output | StoredOutput): Promise<void>;
   /** Records a job's grade. `broken` is the transcript of a strategy that gave no output. */
   saveGrade(job: number, grade: Grade, broken?: Output): void;
   /** The job's worker is lost: frees its leases, and returns the job with whatever it had saved. */

@@ -4,8 +4,10 @@ import { exitCodes, messageOf, ProbeError } from "../errors.ts";
 import { RunCaps } from "../gateway/caps.ts";
 import { Leases } from "../gateway/leases.ts";
 import { SharedBackends } from "../gateway/shared-backends.ts";
-import { bind } from "../plugin/bind.ts";
+import { type BoundBackend, bind } from "../plugin/bind.ts";
 import { defaults } from "../plugin/catalogue.ts";
+import type { FileUse } from "../plugin/definition.ts";
+import type { Json, JsonObject } from "../plugin/model.ts";
 import type { Entry } from "../plugin/ref.ts";
 import type { Registry } from "../plugin/registry.ts";
 import type { Executor } from "../plugin/run-contracts.ts";
@@ -15,7 +17,6 @@ import type { Run } from "../record/run.ts";
 import { RecordWriter } from "../record/writer.ts";
 import { reportMethod } from "../report/types.ts";
 import { Masker } from "../secrets/masker.ts";
-import type { SuiteCheck } from "../suite/check.ts";
 import type { Suite } from "../suite/schema.ts";
 import { type ReplyStore, RunCoordinator } from "./coordinator.ts";
 import { caseFor, countDue, duePairs, inOrder, jobFor, pairFor, type Schedule } from "./plan.ts";
@@ -40,12 +41,23 @@ export interface SittingOptions extends Omit<Manifest["settings"], "untilDecided
   liveEvents?: boolean;
 }
 
+/** What the check of a suite and its cases has learnt. */
+export interface CheckedSuite {
+  backends: Map<string, BoundBackend>;
+  secrets: Set<string>;
+  uses: Map<string, RunSetup["uses"][number]>;
+  fields: Set<string>;
+  registry: Registry;
+  revisions: { registry: Registry }[];
+  filesOf(values: JsonObject, data?: Json): Promise<FileUse[]>;
+}
+
 export interface SittingPlan {
   run: Run;
   /** The suite with its secrets in place. The manifest's copy has them masked, and so cannot run. */
   suite: Suite;
   registry: Registry;
-  check: SuiteCheck;
+  check: CheckedSuite;
   sources: RunSources;
   /** Called once the record has the start of the sitting. By default, every trial that is due runs in order. */
   schedule?(): Schedule;

@@ -109,7 +109,7 @@ export function figuresByName(scores: NamedScore[]): Pick<Grade, "values" | "pas
   }
 
   const named = <Key extends keyof Measured>(key: Key) => {
-    const given = all.flatMap((score) => (score[key] === undefined ? [] : [[score.name, score[key]]]));
+    const given = all.filter((score) => score[key] !== undefined).map((score) => [score.name, score[key]]);
     return given.length > 0 ? Object.fromEntries(given) : undefined;
   };
   return { values: named("value"), passes: named("pass"), classes: named("classified") };
@@ -117,8 +117,8 @@ export function figuresByName(scores: NamedScore[]): Pick<Grade, "values" | "pas
 
 /** Every scorer that gave a verdict must pass, and one at least must give a verdict. */
 export function gradeOf(scores: NamedScore[], events: Grade["events"]): Grade {
-  const figures = figuresByName(scores);
-  const values = Object.entries(figures.values ?? {});
+  const { values: plain, passes, classes } = figuresByName(scores);
+  const values = plain ? Object.entries(plain) : [];
   const kinds: [string, MetricKind][] = [];
   for (const [name, metric] of Object.entries(joinMetrics(scores) ?? {})) {
     if (scores.some((score) => score.name === name && score.metrics?.[name] === undefined))
@@ -127,11 +127,13 @@ export function gradeOf(scores: NamedScore[], events: Grade["events"]): Grade {
     kinds.push([name, { better: metric.better, ...(typeof metric.value === "boolean" && { isPass: true }) }]);
   }
 
-  const marks = [...new Set(scores.flatMap((score) => score.marks ?? []))];
+  const marks = new Set<string>();
+  for (const score of scores) for (const mark of score.marks ?? []) marks.add(mark);
   const isDecided = scores.some(({ pass }) => pass !== undefined);
   return {
-    ...figures,
-    marks: marks.length > 0 ? marks : undefined,
+    passes,
+    classes,
+    marks: marks.size > 0 ? [...marks] : undefined,
     outcome: isDecided ? (scores.some(({ pass }) => pass === false) ? "failed" : "passed") : "unsupported",
     problem: isDecided ? undefined : { source: "grader", message: "no scorer gave a pass or a fail" },
     values: values.length > 0 ? Object.fromEntries(values) : undefined,

@@ -32,11 +32,11 @@ export function openChat(options: ChatCompletionsOptions, authorize?: FetchSetti
   let known = dialectOf(options);
 
   async function post(request: ModelRequest, call: CallContext, dialect = known): Promise<HttpReply> {
-    const { wire, signal } = call;
+    const { wire } = call;
     try {
       const body = wire ? wholeChatBody(wire, request, options, dialect) : bodyOf(request, dialect);
       const signed = authorize ? { ...headers, ...(await authorize({ url, body })) } : headers;
-      return await send({ url, method: "POST", headers: signed, body, signal });
+      return await send({ url, method: "POST", headers: signed, body, call });
     } catch (error) {
       const next = dialectAfter(error, dialect, options);
       if (!next) throw error;

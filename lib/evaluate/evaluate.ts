@@ -35,6 +35,10 @@ async function runChecked(preflight: Preflight, options: EvaluateOptions): Promi
   for (const text of new Set([...(loaded.suite.amendments ?? []), ...gaps]))
     options.onProgress?.({ type: "notice", text });
 
+  // The check has yet to meet the scorers whose options differ from case to case.
+  const scorers = loaded.suite.scoring.scorers.map(({ use }): ["scorers", string] => ["scorers", use]);
+  await prepareExecutor(options.executor, [...check.uses.values(), ...scorers]);
+
   const { run, unlock } = await createRun(preflight, options);
   try {
     // The stored scoring holds the baseline. A trial puts back any secret that was masked in it.

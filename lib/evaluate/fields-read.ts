@@ -1,9 +1,9 @@
 import { entryFields } from "../../core/plugin/bind.ts";
 import type { Registry } from "../../core/plugin/registry.ts";
 import type { Run } from "../../core/record/run.ts";
-import type { SuiteCheck } from "../../core/suite/check.ts";
 import type { Scoring, Suite } from "../../core/suite/schema.ts";
 import { templateFields } from "../../core/suite/template.ts";
+import type { SuiteCheck } from "../suites/check.ts";
 
 /**
  * The case fields that decide what a trial is asked and how it is graded, or null where a scorer may read any. A

@@ -5,9 +5,9 @@ import type { Caps } from "../../core/record/entries.ts";
 import type { Run } from "../../core/record/run.ts";
 import { caseFor } from "../../core/run/plan.ts";
 import { capsOf } from "../../core/run/sitting.ts";
-import type { SuiteCheck } from "../../core/suite/check.ts";
 import { meetingsOf } from "../../core/suite/contests.ts";
 import type { Scoring } from "../../core/suite/schema.ts";
+import type { SuiteCheck } from "../suites/check.ts";
 import { counted } from "../wording.ts";
 import { assumptions, backendsIn } from "./estimate.ts";
 

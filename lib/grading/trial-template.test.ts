@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { UnsupportedError } from "../../core/errors.ts";
 import { Registry } from "../../core/plugin/registry.ts";
-import { SuiteCheck } from "../../core/suite/check.ts";
 import { checkScorer, grade } from "../../fixtures/scoring.ts";
+import { SuiteCheck } from "../suites/check.ts";
 
 const has = (value) => ({ use: "contains", value });
 const data = { city: "Lima", cities: ["Lima"], trick: "{{ secret }}", most: 3 };

@@ -3,11 +3,12 @@ import type { ChainEnd } from "../../core/record/chain.ts";
 import type { RecordEntry } from "../../core/record/entries.ts";
 import { runFiles } from "../../core/record/folder.ts";
 import { splitLines } from "../../core/record/lines.ts";
+import { entryOf, type RecordLine } from "../../core/record/patterns.ts";
 import { Run } from "../../core/record/run.ts";
 
 /**
- * The start of an entry, with its keys in the order in which Probe writes them. A line that starts otherwise is
- * parsed whole. The pattern is there for speed: a record of 100,000 trials (115 MiB) takes 0.36 s of CPU time with it,
+ * The start of an entry, with its keys in the order in which Probe writes them. A line that starts otherwise, as a
+ * short one does, is parsed. The pattern is there for speed: a record of 100,000 trials (115 MiB) takes 0.36 s of CPU time with it,
  * 0.73 s if every line is parsed, and 1.24 s if the chain is checked too (medians of 5 alternating runs on Node 20).
  */
 const opening =
@@ -15,7 +16,7 @@ const opening =
 const openingBytes = 256;
 const detail = { output: "", scores: [], events: [] };
 
-function entryOf(bytes: Buffer): RecordEntry | undefined {
+function lineOf(bytes: Buffer): RecordLine | undefined {
   const found = opening.exec(bytes.toString("latin1", 0, openingBytes));
   if (!found) return JSON.parse(bytes.toString());
   if (found[1]) return undefined;
@@ -35,11 +36,21 @@ function entryOf(bytes: Buffer): RecordEntry | undefined {
   } as RecordEntry;
 }
 
+/** A pattern without the parts that a skim has no use for, which are most of it. */
+function outlineOf(pattern: RecordEntry): RecordEntry {
+  if (pattern.type !== "output" && pattern.type !== "grade") return pattern;
+  const { type, cell, repeat, attempt } = pattern;
+  const figures = type === "output" ? { broke: pattern.broke, marks: [] } : { outcome: pattern.outcome };
+  return { type, cell, case: pattern.case, repeat, attempt, ...figures } as RecordEntry;
+}
+
 /** Gives `visit` each entry but those of calls and spend. Figures and text may be missing, and no hash is checked. */
 export async function skimChain(
   path: string,
   visit: (entry: RecordEntry, offset: number) => void,
+  patterns: RecordEntry[] = [],
 ): Promise<ChainEnd> {
+  const outlines: RecordEntry[] = [];
   const end: ChainEnd = { count: 0, head: "", bytes: 0, torn: false };
   let last: Buffer | undefined;
 
@@ -48,8 +59,11 @@ export async function skimChain(
       end.torn = torn;
       if (torn) break;
 
-      const entry = entryOf(bytes);
-      if (entry) visit(entry, offset);
+      const line = lineOf(bytes);
+      if (line?.type === "pattern") {
+        patterns.push(line.entry);
+        outlines.push(outlineOf(line.entry));
+      } else if (line) visit(entryOf(line, outlines) as RecordEntry, offset);
       end.count += 1;
       end.bytes = offset + bytes.length + 1;
       last = bytes;
@@ -65,6 +79,7 @@ export async function skimChain(
  */
 export function skimRun(folder: string): Promise<Run> {
   return Run.read(folder, async (run) => {
-    run.end = await skimChain(runFiles(folder).trials, (entry, offset) => run.tally.add(entry, offset));
+    const add = (entry: RecordEntry, offset: number): void => run.tally.add(entry, offset);
+    run.end = await skimChain(runFiles(folder).trials, add, run.patterns);
   });
 }

@@ -1,11 +1,11 @@
 import { MissingField } from "../../core/plugin/options.ts";
 import type { StoredCase } from "../../core/record/case-index.ts";
-import type { SuiteCheck } from "../../core/suite/check.ts";
 import type { SuiteSource } from "../../core/suite/document.ts";
 import type { Reading, SourceCase } from "../../core/suite/schema.ts";
 import { fieldAt, textOf } from "../../core/suite/template.ts";
 import { readCaseFiles } from "./cases/find.ts";
 import { identifyCases } from "./cases/identify.ts";
+import type { SuiteCheck } from "./check.ts";
 import { locate } from "./source.ts";
 
 export interface CaseSource {

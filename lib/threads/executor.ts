@@ -1,8 +1,6 @@
 import pLimit from "p-limit";
-import type { Piscina } from "piscina";
 import type { Executor } from "../../core/plugin/run-contracts.ts";
-import type { Coordinator, Job, RunSetup } from "../../core/run/protocol.ts";
-import { takePool } from "./pool.ts";
+import type { Coordinator, Job, RunSetup, SittingContext } from "../../core/run/protocol.ts";
 import { ThreadLost, WorkerThread } from "./thread.ts";
 
 /** Another thread is started only when each has this many trials. */
@@ -15,7 +13,7 @@ export class ThreadExecutor implements Executor {
   readonly #setup: RunSetup;
   readonly #coordinator: Coordinator;
   readonly #maxThreads: number;
-  readonly #pool: Piscina;
+  readonly #folder: string | undefined;
   readonly #soloLimit = pLimit(soloThreads);
   #shared: WorkerThread[] = [];
   #solo: WorkerThread[] = [];
@@ -27,13 +25,13 @@ export class ThreadExecutor implements Executor {
     setup: RunSetup,
     coordinator: Coordinator,
     maxThreads: number,
-    notice?: (text: string) => void,
+    { notice, folder }: Partial<SittingContext> = {},
   ) {
     this.#notice = notice;
     this.#setup = setup;
     this.#coordinator = coordinator;
     this.#maxThreads = maxThreads;
-    this.#pool = takePool();
+    this.#folder = folder;
   }
 
   async run(job: Job): Promise<void> {
@@ -52,13 +50,12 @@ export class ThreadExecutor implements Executor {
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#shared, ...this.#solo].map((thread) => thread.close()));
-    // The pool's end is not awaited: a thread stuck in native code cannot be ended, and must not hold up the report.
-    this.#pool.destroy().catch(() => {});
   }
 
   #sharedThread(): WorkerThread {
-    this.#shared = this.#shared.filter(({ lost }) => !lost).sort((a, b) => a.load - b.load);
-    const idlest = this.#shared[0];
+    if (this.#shared.some(({ lost }) => lost)) this.#shared = this.#shared.filter(({ lost }) => !lost);
+    let idlest = this.#shared[0];
+    for (const thread of this.#shared) if (idlest && thread.load < idlest.load) idlest = thread;
     if (idlest && (idlest.load < trialsBeforeAnotherThread || this.#shared.length === this.#maxThreads))
       return idlest;
 
@@ -86,7 +83,11 @@ export class ThreadExecutor implements Executor {
   }
 
   #start(group: WorkerThread[], stallSeconds: number): WorkerThread {
-    const thread = new WorkerThread(this.#pool, this.#setup, this.#coordinator, stallSeconds);
+    const thread = new WorkerThread(
+      { setup: this.#setup, folder: this.#folder },
+      this.#coordinator,
+      stallSeconds,
+    );
     group.push(thread);
     return thread;
   }

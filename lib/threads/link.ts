@@ -7,7 +7,12 @@ export interface ThreadTask {
   port: MessagePort;
   /** The thread adds one to the first number several times a second, unless it is blocked. The second is its id. */
   pulse: Int32Array;
+  /** The run's folder, where it is on this machine. */
+  folder?: string;
 }
+
+/** A thread may be told which plugins to load, before it is given its one task. */
+export type ThreadOrder = Pick<RunSetup, "uses"> | ThreadTask;
 
 export interface ThreadCalls {
   run(job: Job): Promise<void>;

@@ -1,37 +1,37 @@
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
-import { SHARE_ENV } from "node:worker_threads";
-import { Piscina } from "piscina";
+import { SHARE_ENV, Worker } from "node:worker_threads";
+import type { RunSetup } from "../../core/run/protocol.ts";
+import type { ThreadOrder } from "./link.ts";
 
-let spare: Piscina | undefined;
+let spare: Worker | undefined;
 
-/** Threads start on demand, and the executor sees to it that they are few. */
-function newPool(): Piscina {
-  const pool = new Piscina({
-    filename: createRequire(import.meta.url).resolve("#dist/cli/workers/trials.worker.js"),
-    minThreads: 1,
-    maxThreads: 128,
-    env: SHARE_ENV as never,
+function newThread(): Worker {
+  const thread = new Worker(createRequire(import.meta.url).resolve("#dist/cli/workers/trials.worker.js"), {
+    env: SHARE_ENV,
     // V8 would let the young generation grow to several times this, for almost no gain in speed.
     resourceLimits: { maxYoungGenerationSizeMb: 48 },
-    atomics: "disabled",
-    recordTiming: false,
   });
-  // A dying thread also fails its task, which is where the failure is handled.
-  return pool.on("error", () => {});
+  // A spare thread that dies is forgotten. The thread that takes its place will fail where someone is listening.
+  thread.on("error", () => {});
+  thread.on("exit", () => {
+    if (spare === thread) spare = undefined;
+  });
+  // A thread holds no process open. While it has a run, its watchdog does.
+  thread.unref();
+  return thread;
 }
 
-/** Starts the first thread now, so that it loads while the suite is read. An idle thread holds no process open. */
-export function preparePool(): void {
-  spare ??= newPool();
+/** Starts the first thread now, so that it loads itself and these plugins while the suite and its cases are read. */
+export function prepareThread(uses: RunSetup["uses"] = []): void {
+  spare ??= newThread();
+  spare.postMessage({ uses } satisfies ThreadOrder);
 }
 
-export function takePool(): Piscina {
-  const pool = spare ?? newPool();
+export function takeThread(): Worker {
+  const thread = spare ?? newThread();
   spare = undefined;
-  // From here on a thread that ends is replaced only if there is work for it.
-  pool.options.minThreads = 0;
-  return pool;
+  return thread;
 }
 
 // One core is left to the coordinator. Trials mostly wait on models, so a few threads carry thousands.

@@ -1,8 +1,8 @@
 import { MessageChannel, type MessagePort } from "node:worker_threads";
-import type { Piscina } from "piscina";
 import { messageOf } from "../../core/errors.ts";
-import type { Coordinator, Job, RunSetup } from "../../core/run/protocol.ts";
+import type { Coordinator, Job } from "../../core/run/protocol.ts";
 import { pulseEveryMs, RpcLink, type ThreadCalls, type ThreadTask } from "./link.ts";
+import { takeThread } from "./pool.ts";
 import { Stall } from "./stall.ts";
 
 /** A thread ended with jobs on it. */
@@ -23,21 +23,23 @@ export class WorkerThread {
   lost: ThreadLost | undefined;
   readonly #link: RpcLink<ThreadCalls>;
   readonly #port: MessagePort;
-  readonly #kill = new AbortController();
+  readonly #thread = takeThread();
   readonly #watchdog: NodeJS.Timeout;
 
-  constructor(pool: Piscina, setup: RunSetup, coordinator: Coordinator, stallSeconds: number) {
+  constructor(run: Pick<ThreadTask, "setup" | "folder">, coordinator: Coordinator, stallSeconds: number) {
     const { port1, port2 } = new MessageChannel();
     const pulse = new Int32Array(new SharedArrayBuffer(8));
     this.#link = new RpcLink((batch) => port1.postMessage(batch), coordinator);
     this.#port = port1.on("message", this.#link.receive);
 
-    const task: ThreadTask = { setup, port: port2, pulse };
-    pool.run(task, { transferList: [port2] as never, signal: this.#kill.signal }).catch((error) => {
+    const onEnd = (cause: string): void => {
       // What the thread sent before it died may still be in the port, and gets a turn to arrive.
-      const lost = new ThreadLost(`it ended its thread: ${messageOf(error)}`, false);
-      setTimeout(() => this.#lose(lost), 10);
-    });
+      if (!this.lost)
+        setTimeout(() => this.#lose(new ThreadLost(`it ended its thread: ${cause}`, false)), 10);
+    };
+    this.#thread.on("error", (error) => onEnd(messageOf(error)));
+    this.#thread.on("exit", (code) => onEnd(`it exited with code ${code}`));
+    this.#thread.postMessage({ ...run, port: port2, pulse } satisfies ThreadTask, [port2]);
 
     // Silence is counted in ticks, not by the clock, so that a suspended process does not look stuck.
     let last = 0;
@@ -83,7 +85,8 @@ export class WorkerThread {
     if (this.lost) return;
     this.lost = reason;
     clearInterval(this.#watchdog);
-    this.#kill.abort();
+    // The end is not awaited: a thread stuck in native code cannot be ended, and must not hold up the report.
+    this.#thread.terminate();
     this.#link.close(reason);
     this.#port.close();
   }

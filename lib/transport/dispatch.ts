@@ -24,27 +24,37 @@ export interface DispatchLimits {
   bytes?: number;
 }
 
-/** undici's `request` on connections that are kept alive, through the environment's proxy where it has one. */
-export function openDispatch({ silenceMs = 0, bytes }: DispatchLimits = {}): Dispatch {
+export type Router = (url: URL) => { dispatcher: undici.Dispatcher; origin: string; path: string };
+
+/** Chooses among connections that are kept alive, through the environment's proxy where it has one. */
+export function openRouter(bytes?: number): Router {
   const settings = { maxResponseSize: bytes };
   const direct = new Agent(settings);
   let remote: undici.Dispatcher | undefined;
 
-  function agentFor(url: URL): undici.Dispatcher {
+  function dispatcherFor(url: URL): undici.Dispatcher {
     if (isLoopback(url)) return direct;
     remote ??= proxyAgent(settings) ?? direct;
     return remote;
   }
 
+  return (url) => ({ dispatcher: dispatcherFor(url), origin: url.origin, path: url.pathname + url.search });
+}
+
+/** undici's `request`, on a router of its own. */
+export function openDispatch({ silenceMs = 0, bytes }: DispatchLimits = {}): Dispatch {
+  const route = openRouter(bytes);
+
   // The timeouts are always given, because by default undici gives up after 300 s of silence.
-  return (url, options) =>
-    request.call(agentFor(url), {
-      origin: url.origin,
-      path: url.pathname + url.search,
+  return (url, options) => {
+    const { dispatcher, ...target } = route(url);
+    return request.call(dispatcher, {
+      ...target,
       headersTimeout: silenceMs,
       bodyTimeout: silenceMs,
       ...options,
     });
+  };
 }
 
 function proxyAgent(settings: undici.Agent.Options): undici.Dispatcher | undefined {

@@ -1,8 +1,8 @@
 import { createParser } from "eventsource-parser";
 import { BackendError } from "../../core/errors.ts";
 import type { Json } from "../../core/plugin/model.ts";
+import type { HttpReply } from "./exchange.ts";
 import { classifyFailure, errorIn } from "./failure.ts";
-import type { HttpReply } from "./send.ts";
 import { parseJson, quote } from "./text.ts";
 
 /** After the end marker, a server has this long to finish its reply, so that the connection can be reused. */

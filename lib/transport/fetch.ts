@@ -2,8 +2,9 @@ import { BackendError } from "../../core/errors.ts";
 import { isObject } from "../../core/json.ts";
 import type { Json, JsonObject } from "../../core/plugin/model.ts";
 import { readEvents } from "./events.ts";
+import type { HttpReply } from "./exchange.ts";
 import { classifyFailure, errorIn } from "./failure.ts";
-import { type HttpReply, openClient } from "./send.ts";
+import { openClient } from "./send.ts";
 import { parseJson, quote } from "./text.ts";
 
 export interface FetchSettings {

@@ -12,12 +12,13 @@ export {
 export { isUnreadable, unreadableCall, withBrokenCalls } from "./broken-calls.ts";
 export type { Dispatch } from "./dispatch.ts";
 export { readEvents } from "./events.ts";
+export { type HttpReply, replyLimit } from "./exchange.ts";
 export { classifyFailure, errorIn, type Failure, hasStatus, ServerError } from "./failure.ts";
 export { createFetch, type FetchSettings, readDocument } from "./fetch.ts";
 export { withOptionalSchema } from "./optional-schema.ts";
 export { refusedReply, requestFault, setUpFault, withOutcomes } from "./outcomes.ts";
 export { fewestTokens, lacksRoom } from "./room.ts";
-export { type HttpReply, type HttpRequest, loadDispatch, openClient, replyLimit, type Send } from "./send.ts";
+export { type HttpRequest, loadDispatch, openClient, type Send } from "./send.ts";
 export { parseJson, quote } from "./text.ts";
 export { amountIn, costIn, usageFrom } from "./usage.ts";
 export { fieldsRead, fillBody, needsMoreThanText, stringsIn, variablesOf } from "./variables.ts";

@@ -1,11 +1,8 @@
-import { pipeline, type Readable, type Transform } from "node:stream";
-import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { BackendError, codeOf, messageOf } from "../../core/errors.ts";
-import type { Dispatch, DispatchLimits } from "./dispatch.ts";
+import type { CallContext } from "../../core/plugin/context.ts";
+import type { Dispatch, DispatchLimits, Router } from "./dispatch.ts";
+import { Exchange, type HttpReply } from "./exchange.ts";
 import { classifyFailure } from "./failure.ts";
-
-/** The most that a backend reads of one reply, after decompression. */
-export const replyLimit = { bytes: 64 * 2 ** 20, message: "the reply is larger than the limit of 64 MiB" };
 
 export interface HttpRequest {
   url: string;
@@ -13,15 +10,8 @@ export interface HttpRequest {
   headers: Record<string, string>;
   body?: string | undefined;
   signal?: AbortSignal | undefined;
-}
-
-/** Read it once, with either `read` or `text`. */
-export interface HttpReply {
-  headers: Record<string, string>;
-  /** Hands over the body as it arrives. What `onChunk` throws ends the request. */
-  read(onChunk: (chunk: Buffer) => void): Promise<void>;
-  text(): Promise<string>;
-  cancel(): void;
+  /** The model call that the request is for, in place of its signal. */
+  call?: CallContext;
 }
 
 /** Resolves on a 2xx. Any other status, and any fault of the network, is thrown as a `BackendError`. */
@@ -35,28 +25,32 @@ export async function loadDispatch(limits?: DispatchLimits): Promise<Dispatch> {
 }
 
 export function openClient(): Send {
-  let opened: Promise<Dispatch> | undefined;
+  let opening: Promise<Router> | undefined;
+  let route: Router | undefined;
+  let latest: { address: string; url: URL } | undefined;
 
-  return async ({ url: address, method, headers: sent, body, signal }) => {
+  return async ({ url: address, method, headers: sent, body, call, signal: given }) => {
     // The HTTP client is loaded on first use, since the coordinator reads a backend's options but makes no call.
-    opened ??= loadDispatch();
-    const dispatch = await opened;
-    let url = new URL(address);
+    opening ??= import("./dispatch.ts").then(({ openRouter }) => openRouter());
+    route ??= await opening;
+    if (latest?.address !== address) latest = { address, url: new URL(address) };
+    let { url } = latest;
+    const signal = given ?? (call?.onCancel ? undefined : call?.signal);
 
     for (let redirects = 0; ; redirects++) {
-      const explain = (error: unknown): unknown =>
-        signal?.aborted
-          ? signal.reason
-          : networkFault(error, url).costing(neverSent.test(codeOf(error) ?? "") ? "nothing" : "unknown");
-      const response = await dispatch(url, { method, headers: { ...sent }, body, signal }).catch((error) => {
-        throw explain(error);
-      });
+      const reply = new Exchange((error) =>
+        networkFault(error, url).costing(neverSent.test(codeOf(error) ?? "") ? "nothing" : "unknown"),
+      );
+      if (signal) reply.follow(signal);
+      else call?.onCancel?.(reply.abort);
 
-      const status = response.statusCode;
-      const headers: Record<string, string> = {};
-      for (const name in response.headers) headers[name] = String(response.headers[name]);
+      const { dispatcher, origin, path } = route(url);
+      // The timeouts are always given, because by default undici gives up after 300 s of silence.
+      const options = { origin, path, method, headers: sent, body, headersTimeout: 0, bodyTimeout: 0 };
+      dispatcher.dispatch(options, reply);
+      await reply.started;
 
-      const reply = replyOf(response.body, headers, explain);
+      const { status, headers } = reply;
       if (status < 300) return reply;
 
       const text = await reply.text();
@@ -75,54 +69,6 @@ export function openClient(): Send {
       }
       url = target;
     }
-  };
-}
-
-const decompressors = new Map<string | undefined, () => Transform>([
-  ["gzip", createUnzip],
-  ["deflate", createUnzip],
-  ["br", createBrotliDecompress],
-]);
-const utf8 = new TextDecoder();
-
-function replyOf(
-  wire: Readable,
-  headers: HttpReply["headers"],
-  explain: (error: unknown) => unknown,
-): HttpReply {
-  const decompress = decompressors.get(headers["content-encoding"]?.toLowerCase());
-  // The pipeline passes an error on to its last stream, where `read` hears of it.
-  const body: Readable = decompress ? pipeline(wire, decompress(), () => {}) : wire;
-
-  const read: HttpReply["read"] = (onChunk) =>
-    new Promise((resolve, reject) => {
-      let size = 0;
-
-      body.on("end", resolve);
-      body.on("error", (error) => reject(explain(error)));
-      if (body.errored) reject(explain(body.errored));
-
-      body.on("data", (chunk: Buffer) => {
-        try {
-          size += chunk.length;
-          if (size > replyLimit.bytes) throw new BackendError("rejected", replyLimit.message);
-          onChunk(chunk);
-        } catch (error) {
-          reject(error);
-          body.destroy();
-        }
-      });
-    });
-
-  return {
-    headers,
-    read,
-    cancel: () => body.destroy(),
-    async text() {
-      const chunks: Buffer[] = [];
-      await read((chunk) => chunks.push(chunk));
-      return utf8.decode(Buffer.concat(chunks));
-    },
   };
 }
 

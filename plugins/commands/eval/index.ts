@@ -48,9 +48,12 @@ function addSittingFlags(command: Command): Command {
   return addExecutorFlags(command);
 }
 
-/** A long run would let V8 grow the coordinator's young generation to 128 MiB, for no gain in speed. */
+/**
+ * A long run would let V8 grow the coordinator's young generation to 128 MiB, for no gain in speed. The flag waits
+ * until the run is under way, because V8 refuses Node's own compiled modules once any flag has changed.
+ */
 function keepYoungGenerationSmall(): void {
-  setFlagsFromString("--semi-space-growth-factor=1 --min-semi-space-size=16");
+  setTimeout(setFlagsFromString, 1000, "--semi-space-growth-factor=1").unref();
 }
 
 async function sittingOptions(flags: SittingFlags): Promise<SittingOptions> {

@@ -63,12 +63,15 @@ export function* selectedCases(
     if (left.pageBytes <= 0 || left.trials <= 0 || left.readBytes <= 0) return;
 
     const trials = trialsOf(run, grid, position).map((key) => storedTrial(run, key));
+    const bytes = storedBytes(run, position, trials);
+    if (bytes > budget.readBytes) continue;
+
     const json = inertJson(caseDetail(run, position, trials, allowance));
     yield { position, json };
 
     left.pageBytes -= Buffer.byteLength(json);
     left.trials -= Math.max(trials.length, 1);
-    left.readBytes -= storedBytes(run, position, trials);
+    left.readBytes -= bytes;
   }
 }
 

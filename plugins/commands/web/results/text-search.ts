@@ -3,6 +3,7 @@ import type { Json } from "../../../../core/plugin/model.ts";
 import type { GradeEntry, OutputEntry } from "../../../../core/record/entries.ts";
 import { runFiles } from "../../../../core/record/folder.ts";
 import { type Line, splitLines } from "../../../../core/record/lines.ts";
+import { entryOf } from "../../../../core/record/patterns.ts";
 import type { Run } from "../../../../core/record/run.ts";
 
 /** The positions of the cases whose values, or standing outputs, reasons or errors, hold the text in any letter case. */
@@ -43,12 +44,17 @@ export async function searchTexts(
       ? [run.detail(entry).output]
       : [entry.problem?.message ?? "", ...run.detail(entry).scores.map(({ reason = "" }) => reason)];
 
+  const isWorthReading = (line: string): boolean => line.includes('"blob":') || mayHold(line);
+  // A short line leaves some of its text to its pattern.
+  const likely = run.patterns.map((pattern) => isWorthReading(JSON.stringify(pattern)));
+
   for await (const lines of linesOf(files.trials)) {
     for (const { bytes, offset } of lines) {
       const line = standing.has(offset) ? bytes.toString() : "";
-      if (!line.includes('"blob":') && !mayHold(line)) continue;
+      const like = /^\{"n":\d+,"type":"\w+","like":(\d+)/.exec(line)?.[1];
+      if (!likely[Number(like)] && !isWorthReading(line)) continue;
 
-      const entry: OutputEntry | GradeEntry = JSON.parse(line);
+      const entry = entryOf(JSON.parse(line), run.patterns) as OutputEntry | GradeEntry;
       if (!found.has(entry.case) && holds(textsOf(entry))) found.add(entry.case);
     }
   }

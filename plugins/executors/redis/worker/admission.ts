@@ -8,7 +8,7 @@ import { Registry } from "../../../../core/plugin/registry.ts";
 import { ambientPlugins } from "../../../../core/plugin/user-plugins.ts";
 import type { RunSetup } from "../../../../core/run/protocol.ts";
 import { Masker, unmask } from "../../../../core/secrets/masker.ts";
-import { SuiteCheck } from "../../../../core/suite/check.ts";
+import { SuiteCheck } from "../../../../lib/suites/check.ts";
 import { findPackage, packageAround } from "../packages.ts";
 import type { RunOffer } from "../protocol.ts";
 import type { Mirror } from "./mirror.ts";

@@ -14,7 +14,7 @@ export function relay(
       remote.lease({ ...request, backend: backendIds.get(request.backend) ?? request.backend }),
     saveOutput(id, output) {
       const job = jobs.get(id);
-      if (job) job.output = output;
+      if (job && !("blob" in output)) job.output = output;
       return remote.saveOutput(id, output);
     },
     saveGrade(id, grade, broken) {

@@ -6,7 +6,7 @@ import type { Job } from "../../../../core/run/protocol.ts";
 import { Masker } from "../../../../core/secrets/masker.ts";
 import { ThreadExecutor } from "../../../../lib/threads/executor.ts";
 import { RpcLink } from "../../../../lib/threads/link.ts";
-import { defaultThreads, preparePool } from "../../../../lib/threads/pool.ts";
+import { defaultThreads, prepareThread } from "../../../../lib/threads/pool.ts";
 import { passwordVariable } from "../address.ts";
 import { connect, withinGrace } from "../connection.ts";
 import { prefix, RunKeys } from "../keys.ts";
@@ -123,5 +123,5 @@ process.on("message", (instruction: Instruction) => {
   else serve(instruction).catch((error) => report({ fault: messageOf(error) }).then(end));
 });
 
-preparePool();
+prepareThread();
 report("alive");

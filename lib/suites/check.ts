@@ -1,14 +1,14 @@
-import { canonicalJson } from "../digest.ts";
-import { type Bound, type BoundBackend, bind, bindBackend, entryFields } from "../plugin/bind.ts";
-import type { FileUse } from "../plugin/definition.ts";
-import type { Configured } from "../plugin/kinds.ts";
-import type { Json, JsonObject } from "../plugin/model.ts";
-import { findReferences, MissingField, OptionError, type Path } from "../plugin/options.ts";
-import { type Entry, type Ref, Secret } from "../plugin/ref.ts";
-import type { Registry } from "../plugin/registry.ts";
-import type { PlacedCell } from "./document.ts";
-import type { Suite } from "./schema.ts";
-import { fieldAt, templateFields } from "./template.ts";
+import { canonicalJson } from "../../core/digest.ts";
+import { type Bound, type BoundBackend, bind, bindBackend, entryFields } from "../../core/plugin/bind.ts";
+import type { FileUse } from "../../core/plugin/definition.ts";
+import type { Configured } from "../../core/plugin/kinds.ts";
+import type { Json, JsonObject } from "../../core/plugin/model.ts";
+import { findReferences, MissingField, OptionError, type Path } from "../../core/plugin/options.ts";
+import { type Entry, type Ref, Secret } from "../../core/plugin/ref.ts";
+import type { Registry } from "../../core/plugin/registry.ts";
+import type { PlacedCell } from "../../core/suite/document.ts";
+import type { Suite } from "../../core/suite/schema.ts";
+import { fieldAt, templateFields } from "../../core/suite/template.ts";
 
 interface Use {
   kind: Configured;
