@@ -12,7 +12,11 @@ import type {
 
 /** Phrases that every format shares. They hold labels as given, so each format must escape them. */
 
-export const countText = (count: number): string => count.toLocaleString("en-US");
+/** A whole number is written by hand, since the first use of a locale takes 10 ms. */
+export const countText = (count: number): string =>
+  Number.isSafeInteger(count)
+    ? String(count).replace(/\B(?=(\d{3})+$)/g, ",")
+    : count.toLocaleString("en-US");
 
 export function counted(count: number, noun: string): string {
   return `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -19,6 +19,8 @@ export interface Result {
 export interface ReportOptions {
   /** False leaves out `report.html`, which `probe report` can still write. */
   page?: boolean;
+  /** False leaves the result's `summary` empty. */
+  summary?: boolean;
 }
 
 function storeReport(run: Run): Report {
@@ -46,6 +48,7 @@ export async function writeReports(
     renameSync(`${files.page}.draft`, files.page);
   }
 
+  if (options.summary === false) return { folder: run.folder, report, summary: "" };
   let summary = "";
   for await (const piece of (await registry.find("formats", defaults().summary)).render(report, run))
     summary += piece;

@@ -26,7 +26,7 @@ const decompressors = new Map<string | undefined, () => Transform>([
 const utf8 = new TextDecoder();
 
 /** One request and its reply. undici calls the `on` methods, which spares each call the cost of a Node stream. */
-export class Exchange implements Dispatcher.DispatchHandler, HttpReply {
+export class HttpExchange implements Dispatcher.DispatchHandler, HttpReply {
   status = 0;
   readonly headers: Record<string, string> = {};
   /** Settles when the status and the headers are known. */

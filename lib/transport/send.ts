@@ -1,7 +1,7 @@
 import { BackendError, codeOf, messageOf } from "../../core/errors.ts";
 import type { CallContext } from "../../core/plugin/context.ts";
 import type { Dispatch, DispatchLimits, Router } from "./dispatch.ts";
-import { Exchange, type HttpReply } from "./exchange.ts";
+import { HttpExchange, type HttpReply } from "./exchange.ts";
 import { classifyFailure } from "./failure.ts";
 
 export interface HttpRequest {
@@ -38,7 +38,7 @@ export function openClient(): Send {
     const signal = given ?? (call?.onCancel ? undefined : call?.signal);
 
     for (let redirects = 0; ; redirects++) {
-      const reply = new Exchange((error) =>
+      const reply = new HttpExchange((error) =>
         networkFault(error, url).costing(neverSent.test(codeOf(error) ?? "") ? "nothing" : "unknown"),
       );
       if (signal) reply.follow(signal);

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { type Command, Option } from "commander";
 import { InputError } from "../../../core/errors.ts";
 import { definePlugin } from "../../../core/plugin/plugin.ts";
@@ -13,10 +12,11 @@ import {
   repeated,
   wholeNumber,
 } from "../../../lib/command-line/flags.ts";
-import { present, watched } from "../../../lib/command-line/present.ts";
+import { present, type Watch, watched } from "../../../lib/command-line/present.ts";
 import type { SizeOptions } from "../../../lib/evaluate/cases-needed.ts";
 import { type EvaluateOptions, evaluate } from "../../../lib/evaluate/evaluate.ts";
-import { estimateText } from "./estimate-text.ts";
+import type { ReportOptions } from "../../../lib/evaluate/result.ts";
+import { tuneV8 } from "./tune-v8.ts";
 
 interface SittingFlags extends Caps, ExecutorFlags {
   json?: boolean;
@@ -48,18 +48,22 @@ function addSittingFlags(command: Command): Command {
   return addExecutorFlags(command);
 }
 
-/**
- * A long run would let V8 grow the coordinator's young generation to 128 MiB, for no gain in speed. The flag waits
- * until the run is under way, because V8 refuses Node's own compiled modules once any flag has changed.
- */
-function keepYoungGenerationSmall(): void {
-  setTimeout(setFlagsFromString, 1000, "--semi-space-growth-factor=1").unref();
+async function sittingOptions(flags: SittingFlags): Promise<SittingOptions & ReportOptions> {
+  const { concurrency, maxCost, maxCalls } = flags;
+  return { concurrency, maxCost, maxCalls, executor: await executorOf(flags), summary: !flags.json };
 }
 
-async function sittingOptions(flags: SittingFlags): Promise<SittingOptions> {
-  keepYoungGenerationSmall();
-  const { concurrency, maxCost, maxCalls } = flags;
-  return { concurrency, maxCost, maxCalls, executor: await executorOf(flags) };
+/** Runs a sitting with a progress line, and tunes V8 as its trials begin. */
+function tuned<Value>(work: (watch: Watch) => Promise<Value>): Promise<Value> {
+  return watched(({ signal, onProgress }) =>
+    work({
+      signal,
+      onProgress(progress) {
+        if (progress.type === "start") tuneV8();
+        onProgress(progress);
+      },
+    }),
+  );
 }
 
 function pointsOf(text: string): number {
@@ -138,10 +142,11 @@ function configureEval(command: Command): void {
     if (suite !== undefined && flags.dryRun) {
       const { estimate } = await import("../../../lib/evaluate/estimate.ts");
       const planned = await watched((watch) => estimate(suite, { ...options, ...watch }));
+      const { estimateText } = await import("./estimate-text.ts");
       return flags.json ? printJson(planned) : void process.stdout.write(estimateText(planned));
     }
 
-    const result = await watched(async (watch) =>
+    const result = await tuned(async (watch) =>
       suite === undefined
         ? (await laterSittings()).resume(flags.resume ?? "", { ...options, ...watch })
         : evaluate(suite, { ...options, ...watch }),
@@ -161,7 +166,7 @@ function configureRescore(command: Command): void {
   addSittingFlags(command).action(async (folder: string, flags: SittingFlags & { suite?: string }) => {
     const options = { suite: flags.suite, ...(await sittingOptions(flags)) };
     const { rescore } = await laterSittings();
-    present(await watched((watch) => rescore(folder, { ...options, ...watch })), flags.json);
+    present(await tuned((watch) => rescore(folder, { ...options, ...watch })), flags.json);
   });
 }
 
