@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, fstatSync, lstatSync, readdirSync, type Stats } from "node:fs";
+import { type BigIntStats, existsSync, fstatSync, lstatSync, readdirSync } from "node:fs";
 import { basename, join, posix, resolve } from "node:path";
 import type { SourceDigests } from "../../core/record/entries.ts";
 import { runFiles } from "../../core/record/folder.ts";
@@ -37,12 +37,17 @@ function startingPoints(directory: string): string[] {
 /** Probe's own output may be redirected to a file, which grows after the record has ended. */
 function isOwnOutput(file: string): boolean {
   const { ino, dev, size } = statOf(file) ?? {};
-  return size === 0 || [1, 2].map(statOfStream).some((own) => own && own.ino === ino && own.dev === dev);
+  return (
+    size === 0 ||
+    [1, 2].map(statOfStream).some((own) => own && Number(own.ino) === ino && Number(own.dev) === dev)
+  );
 }
 
-function statOfStream(descriptor: number): Stats | undefined {
+function statOfStream(descriptor: number): BigIntStats | undefined {
   try {
-    return fstatSync(descriptor);
+    // While Node's last ordinary stat is that of a pipe, it stops resolving links. The next CommonJS package that is
+    // imported through a link, as all are under pnpm, then has no exports. A bigint stat is kept elsewhere.
+    return fstatSync(descriptor, { bigint: true });
   } catch {
     // On Windows, not every stream can be asked what it is.
     return undefined;

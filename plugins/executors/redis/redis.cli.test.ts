@@ -505,12 +505,30 @@ test("a search runs on workers, with keys that only they hold", async () => {
   await emptied(redis);
 });
 
-test("without its packages, the plugin names the command that installs them", async () => {
+/** A copy of Probe whose packages are links, as pnpm lays them out. */
+function linkedInstall(without?: string) {
   const installed = new Project({ "package.json": readFileSync(join(repository, "package.json"), "utf8") });
   cpSync(join(repository, "dist"), installed.path("dist"), { recursive: true });
   mkdirSync(installed.path("node_modules"));
-  for (const name of readdirSync(join(repository, "node_modules")).filter((name) => name !== "bullmq"))
+  for (const name of readdirSync(join(repository, "node_modules")).filter((name) => name !== without))
     symlinkSync(join(repository, "node_modules", name), installed.path(`node_modules/${name}`));
+  return installed;
+}
+
+test("with linked packages and its output in a pipe, a run reaches the queue", async () => {
+  const project = new Project({
+    "mine.js": "export default { backends: { mine: { open: () => ({}) } } };",
+    "suite.yaml": numberedSuite(1, "mine", { plugins: ["./mine.js"] }),
+  });
+  const words = ["eval", "suite.yaml", "--executor", impatient(await startRedis(), 3)];
+
+  const { child } = project.spawn(process.execPath, [linkedInstall().path("dist/cli/bin.js"), ...words]);
+
+  await expect(heard(child.stderr, /No worker is listening/)).resolves.toBeUndefined();
+});
+
+test("without its packages, the plugin names the command that installs them", async () => {
+  const installed = linkedInstall("bullmq");
   const redis = await startRedis();
 
   const { code, stderr } = await installed.spawn(process.execPath, ["dist/cli/bin.js", "worker", redis.url])
