@@ -4,6 +4,11 @@ const integration = "**/*.integration.test.ts";
 const live = "**/*.live.test.ts";
 const cli = "**/*.cli.test.ts";
 const exclude = ["node_modules", "dist", "fixtures/workspaces", "evals/coding/tasks", ".probe"];
+const setupFiles = ["cli/built-ins.ts"];
+
+// Node 20 spends 50 ms of each start on extra certificates, and tests talk only to loopback.
+process.env.NPM_CA_CERTS ??= process.env.NODE_EXTRA_CA_CERTS ?? "";
+delete process.env.NODE_EXTRA_CA_CERTS;
 
 export default defineConfig({
   test: {
@@ -17,15 +22,21 @@ export default defineConfig({
       METADATA_SERVER_DETECTION: "none",
       AZURE_TOKEN_CREDENTIALS: "EnvironmentCredential",
     },
-    setupFiles: ["cli/built-ins.ts"],
+    experimental: { fsModuleCache: true },
     projects: [
       {
         extends: true,
-        test: { name: "unit", include: ["**/*.test.ts"], exclude: [...exclude, integration, cli, live] },
+        test: {
+          name: "unit",
+          include: ["**/*.test.ts"],
+          exclude: [...exclude, integration, cli, live],
+          isolate: false,
+          setupFiles: ["fixtures/fresh-start.ts", ...setupFiles],
+        },
       },
-      { extends: true, test: { name: "integration", include: [integration], exclude } },
-      { extends: true, test: { name: "cli", include: [cli], exclude } },
-      { extends: true, test: { name: "live", include: [live], exclude } },
+      { extends: true, test: { name: "integration", include: [integration], exclude, setupFiles } },
+      { extends: true, test: { name: "cli", include: [cli], exclude, setupFiles } },
+      { extends: true, test: { name: "live", include: [live], exclude, setupFiles } },
     ],
   },
 });

@@ -186,7 +186,7 @@ a run with no \`report.json\`, as one under way is, whose whole record must be r
 
   async measure({ quick, versions }) {
     const root = mkdtempSync(join(tmpdir(), "probe-bench-"));
-    const browser = await launchBrowser();
+    const browser = await launchBrowser(["chromium"]);
     versions.chromium = browser.version();
 
     const series: Record<string, Series & { samples: number[] }> = {};
