@@ -4,7 +4,9 @@ import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { gsm8kFile, gsm8kSuite } from "../fixtures/gsm8k.ts";
-import { numberedSuite, Project, repository, serve } from "../fixtures/project.ts";
+import { keepProbeWarm, numberedSuite, Project, repository, serve } from "../fixtures/project.ts";
+
+keepProbeWarm();
 
 const sample = join(repository, "fixtures/plugins/sample.ts");
 

@@ -1,7 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { numberedSuite, Project, repository, serve } from "../../fixtures/project.ts";
+import { keepProbeWarm, numberedSuite, Project, repository, serve } from "../../fixtures/project.ts";
+
+keepProbeWarm();
 
 const sample = join(repository, "fixtures/plugins/sample.ts");
 const unruly = join(repository, "fixtures/plugins/unruly.ts");

@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { numberedSuite, Project, serve } from "../../fixtures/project.ts";
+import { keepProbeWarm, numberedSuite, Project, serve } from "../../fixtures/project.ts";
+
+keepProbeWarm();
 
 async function run(project, ...flags) {
   const exit = await project.probe("eval", ...flags, "--json");

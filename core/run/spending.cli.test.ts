@@ -1,6 +1,8 @@
 import { describe, expect, test, vi } from "vitest";
 import { chunkEvent } from "../../fixtures/chat-server.ts";
-import { numberedSuite, Project, serve } from "../../fixtures/project.ts";
+import { keepProbeWarm, numberedSuite, Project, serve } from "../../fixtures/project.ts";
+
+keepProbeWarm();
 
 const price = { input: 0, output: 1000 };
 

@@ -1,7 +1,9 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { numberedSuite, Project, repository, serve } from "../../fixtures/project.ts";
+import { keepProbeWarm, numberedSuite, Project, repository, serve } from "../../fixtures/project.ts";
+
+keepProbeWarm();
 
 const cellOf = ({ stdout }) => JSON.parse(stdout).cells[0];
 

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { Project, serve } from "../../fixtures/project.ts";
+import { keepProbeWarm, Project, serve } from "../../fixtures/project.ts";
+
+keepProbeWarm();
 
 const casesOf = (count) =>
   Array.from({ length: count }, (_, at) => ({

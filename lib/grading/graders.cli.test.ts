@@ -1,7 +1,16 @@
 import { join } from "node:path";
 import { expect } from "vitest";
 import { planOf } from "../../fixtures/mesh-session.ts";
-import { concurrentTest, numberedSuite, Project, repository, serve } from "../../fixtures/project.ts";
+import {
+  concurrentTest,
+  keepProbeWarm,
+  numberedSuite,
+  Project,
+  repository,
+  serve,
+} from "../../fixtures/project.ts";
+
+keepProbeWarm();
 
 const plugins = ["metrics.ts", "sample.ts"].map((name) => join(repository, "fixtures/plugins", name));
 const application = (reply, label = "app") => ({

@@ -2,10 +2,12 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Run } from "../../core/record/run.ts";
-import { Project, repository } from "../../fixtures/project.ts";
+import { keepProbeWarm, Project, repository } from "../../fixtures/project.ts";
 import { digestOf } from "../retained/folder.ts";
 import { readRetained } from "../retained/index.ts";
 import { summarizeAsEarlier } from "./earlier.ts";
+
+keepProbeWarm();
 
 /** `fixtures/released` was written by release 0.1.0, against a scripted server. */
 function released(): Project {

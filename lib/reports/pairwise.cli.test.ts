@@ -2,8 +2,18 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { expect, test, vi } from "vitest";
-import { bin, numberedSuite, Project, repository, serve, whenFinished } from "../../fixtures/project.ts";
+import {
+  bin,
+  keepProbeWarm,
+  numberedSuite,
+  Project,
+  repository,
+  serve,
+  whenFinished,
+} from "../../fixtures/project.ts";
 import { heard, RedisServer } from "../../fixtures/redis.ts";
+
+keepProbeWarm();
 
 vi.setConfig({ testTimeout: 180_000 });
 

@@ -1,7 +1,9 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { Project, repository } from "../../fixtures/project.ts";
+import { keepProbeWarm, Project, repository } from "../../fixtures/project.ts";
+
+keepProbeWarm();
 
 vi.setConfig({ testTimeout: 120_000 });
 

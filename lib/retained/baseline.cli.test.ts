@@ -1,7 +1,9 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
-import { numberedSuite, Project } from "../../fixtures/project.ts";
+import { keepProbeWarm, numberedSuite, Project } from "../../fixtures/project.ts";
 import { retainRun } from "./run.ts";
+
+keepProbeWarm();
 
 const cases = Array.from({ length: 200 }, (_, index) => ({
   q: `q${index}`,

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
-import { Project, serve } from "../../fixtures/project.ts";
+import { keepProbeWarm, Project, serve } from "../../fixtures/project.ts";
 import { splitItems } from "./split.ts";
+
+keepProbeWarm();
 
 /** Every model and reviewer here is scripted, so these test mechanics alone. */
 

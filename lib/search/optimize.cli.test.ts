@@ -1,6 +1,8 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { Project, serve } from "../../fixtures/project.ts";
+import { keepProbeWarm, Project, serve } from "../../fixtures/project.ts";
+
+keepProbeWarm();
 
 const cases = Array.from({ length: 40 }, (_, index) => ({ q: `question ${index}`, a: "YES" }));
 

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { numberedSuite, Project } from "../../fixtures/project.ts";
+import { keepProbeWarm, numberedSuite, Project } from "../../fixtures/project.ts";
+
+keepProbeWarm();
 
 const strict = 'export default (output) =>\n  output === "q0";\n';
 const score = [{ use: "javascript", function: { module: "check.mjs" } }];

@@ -1,6 +1,8 @@
 import { existsSync, truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { numberedSuite, Project } from "../../fixtures/project.ts";
+import { keepProbeWarm, numberedSuite, Project } from "../../fixtures/project.ts";
+
+keepProbeWarm();
 
 const cellOf = ({ stdout }) => JSON.parse(stdout).cells[0];
 const backendOf = (imports, answer, more = "") => `${imports}

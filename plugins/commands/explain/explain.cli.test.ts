@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { Project, serve } from "../../../fixtures/project.ts";
+import { keepProbeWarm, Project, serve } from "../../../fixtures/project.ts";
 import { writeRun } from "../../../fixtures/record.ts";
+
+keepProbeWarm();
 
 function projectWith(cells, outputs) {
   const project = new Project();

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { Project } from "../../../fixtures/project.ts";
+import { keepProbeWarm, Project } from "../../../fixtures/project.ts";
+
+keepProbeWarm();
 
 async function started(starter) {
   const project = new Project();

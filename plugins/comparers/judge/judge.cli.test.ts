@@ -2,11 +2,13 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Run } from "../../../core/record/run.ts";
-import { Project, repository, serve } from "../../../fixtures/project.ts";
+import { keepProbeWarm, Project, repository, serve } from "../../../fixtures/project.ts";
 import { saveAnswers } from "../../../lib/review/answers.ts";
 import { RunLabels } from "../../../lib/review/labels.ts";
 import { openQuestions } from "../../../lib/review/questions.ts";
 import { nextCases } from "../../../lib/review/sample.ts";
+
+keepProbeWarm();
 
 const llmbar = join(repository, "../shared/data/llmbar/natural.jsonl");
 
