@@ -24,7 +24,7 @@ import { answerRequest } from "./request.ts";
 import { Paused } from "./turn/gate.ts";
 import { utility } from "./utility/index.ts";
 
-const builtIn = [files, shell, introspection, http, utility, design, federation];
+export const builtInExtensions = [files, shell, introspection, http, utility, design, federation];
 
 /** For a plugin that builds on the mesh. */
 export interface Surroundings {
@@ -36,7 +36,7 @@ export interface Surroundings {
 export async function runMesh(
   trial: TrialContext,
   options: MeshOptions,
-  { extensions = builtIn, now }: Surroundings = {},
+  { extensions = builtInExtensions, now }: Surroundings = {},
 ): Promise<StrategyResult> {
   const requests = [trial.prompt, ...turnsOf(trial, options.turnsField)];
   const root = trial.hasWorkspace ? (await trial.workspace()).root : trial.directory;
