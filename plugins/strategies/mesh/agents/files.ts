@@ -15,7 +15,12 @@ import { maxCharacters, refuseMasks } from "./texts.ts";
 const maxLines = 1000;
 
 const path = z.string().min(1).max(4096);
-const folder = path.default(".");
+// A model that must write every parameter leaves this one empty for the whole workspace.
+const folder = z
+  .string()
+  .max(4096)
+  .default(".")
+  .transform((given) => given || ".");
 
 async function existing(given: string, context: ToolContext): Promise<string> {
   const file = locate(await context.workspace(), given);
@@ -32,7 +37,7 @@ const readers = [
   defineReader({
     intent: "read_file",
     pool: "filesystem",
-    description: "The text of a file",
+    description: "Read the text of a file",
     params: z.strictObject({ path }),
     async read({ path }, context) {
       const text = readText(locate(await context.workspace(), path), path);
@@ -54,7 +59,7 @@ const readers = [
   defineReader({
     intent: "list_directory",
     pool: "directory",
-    description: "The names in a folder",
+    description: "List the names in a folder",
     params: z.strictObject({ path: folder }),
     async read({ path }, context) {
       const found = await existing(path, context);
@@ -70,7 +75,7 @@ const readers = [
     pool: "search",
     description: "Find files by name, or the lines in them that hold a text",
     params: z.strictObject({
-      glob: z.string().max(1000).optional().describe("such as *.py"),
+      glob: z.string().max(1000).optional().describe("a pattern of file names"),
       text: z.string().max(1000).optional(),
       path: folder,
     }),

@@ -7,7 +7,7 @@ const node = (id: string, text = "", after = []) => ({ id, intent: "say", params
 
 test.each([
   ["in a circle", [node("a", "{{b}}"), node("b", "", ["a"])]],
-  ["in a circle", [node("a", "{{a}}")]],
+  ["uses its own result", [node("a", "{{a}}")]],
   ["the same id", [node("a"), node("a")]],
   ["not in the plan", [node("a", "", ["b"])]],
   ["there is no intent fly", [{ id: "a", intent: "fly" }]],

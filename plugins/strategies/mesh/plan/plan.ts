@@ -90,7 +90,9 @@ export function readPlan(json: unknown, descriptors: ReadonlyMap<string, Descrip
   const nodes = intents.map(({ id, intent, priority, ...rest }): PlanNode => {
     const params = withoutNulls(rest.params ?? {});
     const used = Object.values(params).flatMap((value) => referencesIn(value, ids));
-    const after = [...new Set([...(rest.after ?? []), ...used])];
+    // Small models list an intent after itself, which asks for no order at all.
+    const waits = (rest.after ?? []).filter((each) => each !== id);
+    const after = [...new Set([...waits, ...used])];
     const node = { id, intent, params, after, priority: priority ?? undefined };
     checkNode(node, ids, descriptors);
     return node;
@@ -113,6 +115,9 @@ function checkNode(
 
   const unknown = after.find((each) => !ids.has(each));
   if (unknown !== undefined) throw new Error(`${id} comes after ${unknown}, which is not in the plan`);
+
+  if (after.includes(id))
+    throw new Error(`${id} uses its own result. First give the intent that reads or prints that text`);
 
   const injected = descriptor.literal?.find((name) => referencesIn(params[name], ids).length > 0);
   if (injected)

@@ -48,7 +48,8 @@ export function paramsSchema(descriptor: Descriptor): JsonObject {
   return closedObject(Object.fromEntries(entries));
 }
 
-export function planSchema(descriptors: Descriptor[]): JsonObject {
+/** Only `attention` reads a priority, so without it the model is not asked for one. */
+export function planSchema(descriptors: Descriptor[], prioritized: boolean): JsonObject {
   const text = { type: "string" };
   const nodes = descriptors.map((descriptor) =>
     closedObject({
@@ -56,7 +57,7 @@ export function planSchema(descriptors: Descriptor[]): JsonObject {
       intent: { type: "string", enum: [descriptor.intent] },
       params: paramsSchema(descriptor),
       after: { type: "array", items: text },
-      priority: { type: "string", enum: Object.keys(urgencies) },
+      ...(prioritized && { priority: { type: "string", enum: Object.keys(urgencies) } }),
     }),
   );
   return closedObject({
@@ -76,21 +77,19 @@ export function lineOf(descriptor: Descriptor): string {
   return `- ${descriptor.intent}(${parameters.join("; ")}): ${descriptor.description}`;
 }
 
-export function plannerPrompt(descriptors: Descriptor[]): string {
+export function plannerPrompt(descriptors: Descriptor[], prioritized: boolean): string {
+  const priority = prioritized ? '\n- "priority" is urgent, normal or background.' : "";
   return `You turn a request into a plan for a mesh of agents, which work in a folder. Paths are relative to it.
 
 The intents:
 ${descriptors.map(lineOf).join("\n")}
 
-Reply with one JSON object and nothing else. For "Copy a.txt to b.txt":
-{"intents":[{"id":"t1","intent":"read_file","params":{"path":"a.txt"},"after":[],"priority":"normal"},{"id":"t2","intent":"write_file","params":{"path":"b.txt","content":"{{t1}}"},"after":["t1"],"priority":"normal"}],"reflect":false,"response":null,"missing":null}
-For "How big is c.md?":
-{"intents":[{"id":"t1","intent":"stat_file","params":{"path":"c.md"},"after":[],"priority":"normal"}],"reflect":false,"response":null,"missing":null}
-
+Reply with one JSON object and nothing else.
 - Use as few intents as will do. They run at the same time, unless "after" names those that must come first.
-- {{t1}} in a parameter stands for the result of t1.
-- "priority" is urgent, normal or background.
+- {{t1}} in a parameter stands for the result of t1. Give null for a parameter that you do not need.${priority}
 - Set "reflect" when the answer must be worked out from the results. Otherwise they are shown as they are.
 - If no intent is needed, answer in "response". Never guess what a file holds.
-- If the request needs something that no intent can do, give no intents, and describe it in "missing".`;
+- If the request needs something that no intent can do, give no intents, and describe it in "missing".
+
+The exchanges before the last request are made-up examples. They did not happen, and their files do not exist.`;
 }
