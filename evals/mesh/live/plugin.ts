@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { definePlugin, defineScorer, defineStrategy } from "probe-harness";
 import { z } from "zod";
 import { note } from "../../../lib/agent/notes.ts";
+// The mesh loads this on first use, which jiti gets wrong when several trials ask at once.
+import "../../../plugins/strategies/mesh/design/start.ts";
 import type { Extension } from "../../../plugins/strategies/mesh/mesh.ts";
 import { meshOptions } from "../../../plugins/strategies/mesh/options.ts";
 import { builtInExtensions, runMesh } from "../../../plugins/strategies/mesh/run.ts";
