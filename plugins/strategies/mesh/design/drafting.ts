@@ -22,20 +22,23 @@ const exampleSchema = closedObject({
   replies: listOf(closedObject({ tool: text, text })),
   expect: text,
 });
-const agentSchema = closedObject({
-  intent: text,
-  description: text,
-  params: listOf(
-    closedObject({
-      name: text,
-      type: { type: "string", enum: ["string", "number", "boolean"] },
-      description: text,
-    }),
-  ),
-  tools: listOf(text),
-  code: text,
-  example: exampleSchema,
-});
+
+/** A small model names a tool that would do the whole job, unless the schema holds it to those that exist. */
+const agentSchema = (tools: string[]): JsonObject =>
+  closedObject({
+    intent: text,
+    description: text,
+    params: listOf(
+      closedObject({
+        name: text,
+        type: { type: "string", enum: ["string", "number", "boolean"] },
+        description: text,
+      }),
+    ),
+    tools: listOf(tools.length > 0 ? { ...text, enum: tools } : text),
+    code: text,
+    example: exampleSchema,
+  });
 
 const exampleHelp = `"replies" are made-up results for the tools that it calls, and "expect" is a short text that the right result must contain.`;
 
@@ -43,12 +46,14 @@ const roleFor = (
   tools: Capability[],
 ): string => `You write a small agent, in plain JavaScript. Reply with JSON alone, like this:
 {"agent":{"intent":"count_lines","description":"Count the lines of a file","params":[{"name":"path","type":"string","description":"the file"}],"tools":["read_file"],"code":"function run(params, tools) {\\n  const text = tools.read_file({ path: params.path });\\n  return text.trimEnd().split('\\\\n').length + ' lines';\\n}","example":{"params":[{"name":"path","value":"a.txt"}],"replies":[{"tool":"read_file","text":"x\\ny\\n"}],"expect":"2 lines"}}}
+Or, where it needs no tool, like this:
+{"agent":{"intent":"first_word","description":"Give the first word of a text","params":[{"name":"text","type":"string","description":"the text"}],"tools":[],"code":"function run(params, tools) {\\n  return params.text.split(' ')[0];\\n}","example":{"params":[{"name":"text","value":"a b"}],"replies":[],"expect":"a"}}}
 
 - The code declares function run(params, tools), which returns the result, or throws an Error.
 - It has the standard objects, such as JSON, Math and RegExp, and nothing else: no import, eval, fetch, Intl or Node.
 - A tool takes one object, and returns text or throws. In "tools", name only those that it needs.
 - Make it general: what would differ between requests is a parameter.
-- In the example, ${exampleHelp}
+- Keep the example tiny, so that its result is plain to see. In it, ${exampleHelp}
 - Reply {"agent":null} if no such code would help.
 
 The tools:
@@ -80,7 +85,7 @@ export async function draft(
     if (!patched && (mesh.capabilities.has(intent) || mesh.options.withhold.includes(intent)))
       throw new Error(`the name ${intent} is taken`);
     const unknown = design.tools.find((name) => !tools.some((tool) => tool.intent === name));
-    if (unknown !== undefined) throw new Error(`there is no tool ${unknown}`);
+    if (unknown !== undefined) throw new Error(`there is no tool ${unknown}. Do that work in the code`);
     checkCode(design);
 
     const { ok, text: tried } = await tryExample(design, design.example, mesh.signal);
@@ -88,7 +93,7 @@ export async function draft(
     return { design, tried };
   }
 
-  const responseSchema = closedObject({ agent: orNull(agentSchema) });
+  const responseSchema = closedObject({ agent: orNull(agentSchema(tools.map(({ intent }) => intent))) });
   for (let attempt = 1; ; attempt++) {
     const request = { messages: [...messages], responseSchema };
     const asking = { title: "Designing an agent", tier: "deep" } as const;
@@ -97,7 +102,9 @@ export async function draft(
       return await examine(reply);
     } catch (error) {
       mesh.signal.throwIfAborted();
-      if (attempt === attempts) return { problem: messageOf(error) };
+      // A model that has repeated itself will only do so again.
+      const isRepeat = messages.some(({ content }) => content === reply);
+      if (attempt === attempts || isRepeat) return { problem: messageOf(error) };
       messages.push(
         { role: "assistant", content: reply || "(no reply)" },
         {
