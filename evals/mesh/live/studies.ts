@@ -4,6 +4,7 @@ import yaml from "yaml";
 import type { JsonObject } from "../../../core/plugin/model.ts";
 import type { Entry } from "../../../core/plugin/ref.ts";
 import type { SuiteInput } from "../../../core/suite/schema.ts";
+import { agentTasks } from "../../agent-tasks/tasks.ts";
 
 /** The studies of the mesh on a real model. The primary metric of each is the pass rate of all its cases. */
 
@@ -12,8 +13,9 @@ interface Task {
   requests: string[];
   answer?: string;
   exactly?: Record<string, string | null>;
-  /** The workspace, where it is not that of files.yaml. */
+  /** The agent's tasks bring their own workspace, and the files that may change. */
   files?: Record<string, string>;
+  changes?: string[];
 }
 
 type Groups = Record<string, Task[]>;
@@ -25,8 +27,9 @@ interface LiveStudy {
   groups(): Groups;
 }
 
-const read = <Content>(name: string): Content =>
-  yaml.parse(readFileSync(new URL(`${name}.yaml`, import.meta.url), "utf8"));
+const here = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
+
+const read = <Content>(name: string): Content => yaml.parse(readFileSync(here(`${name}.yaml`), "utf8"));
 
 const limits = { contextTokens: 8192, maxTurns: 8 };
 
@@ -42,8 +45,11 @@ const designing = { ...withoutShell, design: { unattended: true } };
 export const liveStudies = {
   agent: {
     question: "Does the mesh pass more tasks than the agent?",
-    cells: { agent: { use: "agent", ...limits }, mesh },
-    groups: () => ({ "known steps": read("known-steps") }),
+    cells: { agent: { use: "agent", harnessProfile: "coding_bootstrap_small", ...limits }, mesh },
+    groups: () => ({
+      "known steps": read("known-steps"),
+      "agent's tasks": agentTasks(2, 40).map(({ prompt, ...task }) => ({ requests: [prompt], ...task })),
+    }),
   },
 
   // With no working memory, each request is as if it began a new conversation, so only recall can carry anything over.
@@ -80,6 +86,7 @@ function casesOf(groups: Groups): JsonObject[] {
   return Object.entries(groups).flatMap(([group, tasks]) =>
     tasks.map(({ requests: [first = "", ...more], exactly = {}, ...task }, position) => ({
       ...{ id: `${group} ${position + 1}`, group, first, more },
+      ...{ says: "", decoys: [], after: {}, removed: [] },
       ...{ files, answer: "^", exactly, changes: Object.keys(exactly), ...task },
     })),
   );
@@ -91,7 +98,7 @@ export function liveSuite(name: LiveStudyName, backend: Entry, tuning = false): 
   return {
     name: `mesh-live-${name}`,
     description: study.question,
-    plugins: [fileURLToPath(new URL("plugin.ts", import.meta.url))],
+    plugins: ["plugin.ts", "../../agent-tasks/plugin.ts"].map(here),
     cases: casesOf(groups),
     prompt: "{{ first }}",
     matrix: { backend, strategy: Object.entries(study.cells).map(([label, cell]) => ({ ...cell, label })) },
@@ -100,9 +107,10 @@ export function liveSuite(name: LiveStudyName, backend: Entry, tuning = false): 
     score: [
       { use: "regex", label: "answer", value: "{{ answer }}", flags: "s" },
       { use: "exactly", texts: "{{ exactly }}" },
-      { use: "files", only: "{{ changes }}" },
+      { use: "outcome" },
+      { use: "files", absent: "{{ removed }}", only: "{{ changes }}" },
     ],
     // Calls limit a trial, so that a slow machine cannot change a result.
-    limits: { trialSeconds: 3600 },
+    limits: { trialSeconds: 86_400 },
   };
 }
