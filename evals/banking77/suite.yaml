@@ -21,4 +21,4 @@ optimize:
   examples: { into: strategy.history, answer: "{{ category }}", most: 12 }
   reflector:
     { use: local, model: ibm-granite/granite-3.3-2b-instruct, temperature: 0.7, seed: 1, maxTokens: 400 }
-  budget: { calls: 1300, proposals: 16 }
+  budget: { calls: 1300, proposals: 12 }

@@ -218,6 +218,16 @@ test("examples cover every answer, gain the cases that the leader fails, and out
   expect(chosen.map((item) => item % 4).sort()).toEqual([0, 1, 2, 3]);
 });
 
+test("what a reflector says about an unfenced text is no part of the proposal", () => {
+  const praised =
+    'Improved System Prompt:\n\n"Name the intent.\n\n1. Say "none" if unsure."\n\nThis revised prompt is clearer.';
+  expect(proposedText(praised)).toBe('Name the intent.\n\n1. Say "none" if unsure.');
+  expect(proposedText("Here is the new text:\nBe brief.")).toBe("Be brief.");
+  expect(proposedText('Answer as follows:\n\n"Yes"\n\nor "No".')).toBe(
+    'Answer as follows:\n\n"Yes"\n\nor "No".',
+  );
+});
+
 test("a proposal may hold fenced blocks of its own", () => {
   expect(proposedText("Here:\n```text\nReply so:\n```json\n{}\n```\n```\nDone.")).toBe(
     "Reply so:\n```json\n{}\n```",

@@ -33,7 +33,7 @@ export function reflectionRequest(
   start: string,
   current: string,
   rollouts: Rollout[],
-  wasCutOff = false,
+  wasTooLong = false,
 ): string {
   const examples = rollouts.map(({ trace, score }, position) =>
     [
@@ -54,9 +54,10 @@ export function reflectionRequest(
     "State general rules that will hold for new inputs. Do not quote the examples.",
     placeholders && !module.isFile && `Keep these placeholders, and add no others: ${placeholders}.`,
     module.isFile && hasFrontMatter(start) && "Keep the front matter between the --- lines.",
-    wasCutOff && "An earlier reply was cut off for its length, so keep the text short and explain nothing.",
-    `Use at most ${module.maxLength} characters.`,
-    "Reply with the whole new text in one fenced block.",
+    wasTooLong && "An earlier reply was too long, so keep the text short.",
+    // A model counts words better than characters, and this allows for its erring by a third.
+    `Use at most ${module.maxLength} characters, so about ${Math.ceil(module.maxLength / 9)} words or fewer.`,
+    "Reply with the whole new text in one code block, between lines of three backticks, and explain nothing.",
   ];
   const file = fileNameOf(module.path);
   return [
@@ -69,11 +70,24 @@ export function reflectionRequest(
   ].join("\n\n");
 }
 
-/** Reads from the first fence to the last, so that the text may hold blocks of its own. With no fence, reads it all. */
+const leadIn =
+  /^[^\n]{0,30}\b(revised|improved|new|better|updated)\b[^\n]{0,30}\b(text|prompt|version)\W{0,2}:\**\s*\n/i;
+
+/** A small model often announces its text, puts it in quotation marks, and goes on to praise it. */
+function withoutComments(reply: string): string {
+  if (!leadIn.test(reply)) return reply;
+
+  const announced = reply.replace(leadIn, "").trim();
+  return /^["“](.+?)["”] *(\n\n|$)/s.exec(announced)?.[1] ?? announced;
+}
+
+/** Reads from the first fence to the last, so that the text may hold blocks of its own. */
 export function proposedText(reply: string): string {
   const lines = reply.trim().split(/\r?\n/);
   const isFence = (line: string): boolean => line.trimStart().startsWith("```");
   const [first, last] = [lines.findIndex(isFence), lines.findLastIndex(isFence)];
+  if (first === -1) return withoutComments(lines.join("\n"));
+
   return lines
     .slice(first + 1, last > first ? last : undefined)
     .join("\n")

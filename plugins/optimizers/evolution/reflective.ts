@@ -34,8 +34,8 @@ export class Reflective {
   readonly #shown = new Map<number, number>();
   #turn = 0;
   #silences = 0;
-  /** Whether the reflector has ever failed to finish, after which it is asked to be brief. */
-  #wasCutOff = false;
+  /** Whether the reflector has ever been cut off or passed the limit, after which it is asked to be brief. */
+  #wasTooLong = false;
   /** Training cases that have been run since one last failed. */
   #passedInARow = 0;
 
@@ -111,17 +111,18 @@ export class Reflective {
     const rollouts = examples.map(({ rollout }) => rollout);
 
     const reply = await pool.context.reflect(
-      reflectionRequest(module, start, current, rollouts, this.#wasCutOff),
+      reflectionRequest(module, start, current, rollouts, this.#wasTooLong),
     );
     this.#silences = reply === undefined ? this.#silences + 1 : 0;
     if (reply === undefined) {
-      this.#wasCutOff = true;
+      this.#wasTooLong = true;
       if (this.#silences === mostSilences)
         this.silence = `the reflection model failed or was cut off ${mostSilences} times in a row`;
       return undefined;
     }
 
     const text = `${proposedText(reply)}${module.isFile ? "\n" : ""}`;
+    this.#wasTooLong ||= text.length > module.maxLength;
     const shown = examples.map(({ position }) => position);
     return pool.add({ ...parent.values, [module.path]: text }, "reflection", [parent], shown);
   }
