@@ -28,7 +28,10 @@ test("the page states missed targets, lost comparisons and void rows, in claims 
     },
     ratios: { gain: ["a|b [c]", "ours"] },
   });
-  const page = pageOf([{ name: "m", benchmark, report }]);
+  const page = pageOf([{ name: "m", benchmark, report }], {
+    rows: [{ work: "A job", benchmark: "m", ours: "ours", peers: { other: "a|b [c]" }, limit: { floor: "broken" } }],
+    tried: { m: "A cache gained nothing." },
+  });
   const shown = page.replace(/<!--.*?-->/g, "").split("\n");
 
   expect(reviseClaims(page, () => report).findings.filter(({ change, fault }) => change || fault)).toEqual(
@@ -41,6 +44,8 @@ test("the page states missed targets, lost comparisons and void rows, in claims 
   ]);
   expect(shown).toEqual(
     expect.arrayContaining([
+      "| [A job](#made-up) | 500 ms | other 250 ms | floor void (it crashed) |",
+      "  A cache gained nothing.",
       "| ours | 500 ms | 400 ms to 600 ms | 40% | 3 |",
       "| ours | below 1 s | 500 ms | met |",
       "| broken | at most 1 | void (it crashed) | **unknown** |",

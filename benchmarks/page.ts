@@ -1,6 +1,8 @@
+import { slug } from "github-slugger";
 import { type Figures, headline, type Measurement } from "../lib/retained/index.ts";
 import { reviseClaims } from "../plugins/commands/claims/document.ts";
 import type { Benchmark, Target } from "./benchmark.ts";
+import type { Overview, OverviewRow } from "./overview.ts";
 
 /** Writes BENCHMARKS.md. Figures go in as zeros of the right precision, and the code of `probe claims` fills them. */
 
@@ -10,7 +12,8 @@ export interface Result {
   report: Measurement;
 }
 
-const introduction = `# Benchmarks
+const introduction = `A limit is a program that does the least that the job needs, such as a client that sends the requests and keeps nothing.
+It shows how much is left to gain, and is no rival.
 
 \`./probe-dev bench\` writes this page from the definitions in \`benchmarks/\` and the measurements in \`reports/\`. Every
 result is a [claim](docs/claims.md) on one of them. Spread is the range of the samples, as a share of their median.
@@ -18,12 +21,21 @@ result is a [claim](docs/claims.md) on one of them. Spread is the range of the s
 
 const smallerUnits: Record<string, string> = { s: "ms", ms: "µs", µs: "ns" };
 
-export function pageOf(results: Result[]): string {
-  const losses = results.flatMap(lossesOf);
+export function pageOf(results: Result[], { rows, tried }: Overview): string {
+  const losses = results.flatMap((result) => lossesOf(result, tried[result.name]));
   const summary = losses.length > 0 ? losses.join("\n") : "No target was missed, and no comparison was lost.";
-  const parts =
-    results.length > 0 ? ["## Losses", summary, ...results.map(sectionOf)] : ["Nothing is measured yet."];
-  return filled([introduction, ...parts].join("\n\n"), results);
+  const overview = table(["Work", "Probe", "Peers", "Limit"], rows.flatMap((row) => overviewOf(row, results)));
+  const parts = ["# Benchmarks", ...overview, introduction, "## Misses", summary, ...results.map(sectionOf)];
+  return filled(parts.join("\n\n"), results);
+}
+
+function overviewOf({ work, benchmark, ours, peers = {}, limit = {} }: OverviewRow, results: Result[]): string[][] {
+  const result = results.find(({ name }) => name === benchmark);
+  if (!result) return [];
+
+  const named = (rows: Record<string, string>): string =>
+    Object.entries(rows).map(([name, row]) => `${name} ${mainFigure(result, row)}`).join(", ");
+  return [[`[${work}](#${slug(result.benchmark.title)})`, mainFigure(result, ours), named(peers), named(limit)]];
 }
 
 /** One benchmark's tables, for the terminal. */
@@ -101,7 +113,7 @@ function table(head: string[], rows: string[][]): string[] {
   return rows.length > 0 ? [[head, head.map(() => "---"), ...rows].map(line).join("\n")] : [];
 }
 
-function lossesOf(result: Result): string[] {
+function lossesOf(result: Result, tried?: string): string[] {
   const { name, benchmark, report } = result;
   const missed = (benchmark.targets ?? []).flatMap((target) => {
     const { bound, status } = judge(result, target);
@@ -115,7 +127,8 @@ function lossesOf(result: Result): string[] {
   const voids = Object.entries(report.series).flatMap(([row, series]) =>
     "void" in series ? `no result. ${row} is ${mainFigure(result, row)}` : [],
   );
-  return [...missed, ...beaten, ...voids].map((loss) => `- \`${name}\`: ${loss}.`);
+  const losses = [...missed, ...beaten, ...voids].map((loss) => `- \`${name}\`: ${loss}.`);
+  return losses.length > 0 && tried ? [...losses, `  ${tried}`] : losses;
 }
 
 function judge(result: Result, target: Target): { bound: string; status: "met" | "missed" | "unknown" } {

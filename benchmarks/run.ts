@@ -5,6 +5,7 @@ import { Command } from "commander";
 import { exitCodes, messageOf } from "../core/errors.ts";
 import { measurementOf, readRetained, reportPath, retainMeasurement } from "../lib/retained/index.ts";
 import type { Benchmark } from "./benchmark.ts";
+import { overview } from "./overview.ts";
 import { pageOf, type Result, textOf } from "./page.ts";
 import { repository } from "./whole-process.ts";
 
@@ -46,7 +47,7 @@ async function writePage(): Promise<void> {
   // Readers come first for the comparisons with other harnesses.
   const isHarness = ({ name }: Result): number => Number(name.startsWith("peers-"));
   results.sort((a, b) => isHarness(b) - isHarness(a));
-  writeFileSync(join(repository, "BENCHMARKS.md"), pageOf(results));
+  writeFileSync(join(repository, "BENCHMARKS.md"), pageOf(results, overview));
 }
 
 const program = new Command("./probe-dev bench")
