@@ -17,7 +17,13 @@ export interface Overview {
 
 function againstHarnesses(work: string, benchmark: string, measure: string, hasLimit = true): OverviewRow {
   const peers = Object.fromEntries(["promptfoo", "Inspect", "evalite"].map((peer) => [peer, peer + measure]));
-  return { work, benchmark, ours: `Probe${measure}`, peers, limit: hasLimit ? { "bare client": `Bare client${measure}` } : {} };
+  return {
+    work,
+    benchmark,
+    ours: `Probe${measure}`,
+    peers,
+    limit: hasLimit ? { "bare client": `Bare client${measure}` } : {},
+  };
 }
 
 export const overview: Overview = {

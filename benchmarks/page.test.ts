@@ -29,7 +29,15 @@ test("the page states missed targets, lost comparisons and void rows, in claims 
     ratios: { gain: ["a|b [c]", "ours"] },
   });
   const page = pageOf([{ name: "m", benchmark, report }], {
-    rows: [{ work: "A job", benchmark: "m", ours: "ours", peers: { other: "a|b [c]" }, limit: { floor: "broken" } }],
+    rows: [
+      {
+        work: "A job",
+        benchmark: "m",
+        ours: "ours",
+        peers: { other: "a|b [c]" },
+        limit: { floor: "broken" },
+      },
+    ],
     tried: { m: "A cache gained nothing." },
   });
   const shown = page.replace(/<!--.*?-->/g, "").split("\n");

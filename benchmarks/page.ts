@@ -24,18 +24,28 @@ const smallerUnits: Record<string, string> = { s: "ms", ms: "µs", µs: "ns" };
 export function pageOf(results: Result[], { rows, tried }: Overview): string {
   const losses = results.flatMap((result) => lossesOf(result, tried[result.name]));
   const summary = losses.length > 0 ? losses.join("\n") : "No target was missed, and no comparison was lost.";
-  const overview = table(["Work", "Probe", "Peers", "Limit"], rows.flatMap((row) => overviewOf(row, results)));
+  const overview = table(
+    ["Work", "Probe", "Peers", "Limit"],
+    rows.flatMap((row) => overviewOf(row, results)),
+  );
   const parts = ["# Benchmarks", ...overview, introduction, "## Misses", summary, ...results.map(sectionOf)];
   return filled(parts.join("\n\n"), results);
 }
 
-function overviewOf({ work, benchmark, ours, peers = {}, limit = {} }: OverviewRow, results: Result[]): string[][] {
+function overviewOf(
+  { work, benchmark, ours, peers = {}, limit = {} }: OverviewRow,
+  results: Result[],
+): string[][] {
   const result = results.find(({ name }) => name === benchmark);
   if (!result) return [];
 
   const named = (rows: Record<string, string>): string =>
-    Object.entries(rows).map(([name, row]) => `${name} ${mainFigure(result, row)}`).join(", ");
-  return [[`[${work}](#${slug(result.benchmark.title)})`, mainFigure(result, ours), named(peers), named(limit)]];
+    Object.entries(rows)
+      .map(([name, row]) => `${name} ${mainFigure(result, row)}`)
+      .join(", ");
+  return [
+    [`[${work}](#${slug(result.benchmark.title)})`, mainFigure(result, ours), named(peers), named(limit)],
+  ];
 }
 
 /** One benchmark's tables, for the terminal. */
