@@ -94,7 +94,8 @@ class Draft {
 
       const text = new Masker().text(readText(file, path));
       const isShown = kind !== "delete" && text.length <= mostShownCharacters;
-      return isShown ? `\nCopy old_text from what ${path} now holds:\n${text.trimEnd()}` : "";
+      const part = kind === "update" ? "the lines" : "old_text";
+      return isShown ? `\nCopy ${part} from what ${path} now holds:\n${text.trimEnd()}` : "";
     } catch {
       // A path that is closed to the patch is closed to the advice too.
       return "";

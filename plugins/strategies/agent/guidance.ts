@@ -9,6 +9,7 @@ import type { AgentOptions } from "../../../lib/agent/options.ts";
 import { isWithin } from "../../../lib/sandbox/paths.ts";
 import { parseJson } from "../../../lib/transport/index.ts";
 import { editsIn } from "../../../lib/workspace-files/apply-patch.ts";
+import { onHost } from "../../../lib/workspace-files/paths.ts";
 import type { ToolStep } from "./conversation.ts";
 import { existing, existingAbove, projectText } from "./project-files.ts";
 import { skillsText } from "./skills.ts";
@@ -80,10 +81,10 @@ export class Guidance {
 
   /** The folders on the way to a path, from the outermost. The path itself may be one too. */
   #foldersOf(path: string): string[] {
-    const { seenAs } = this.#workspace;
-    const whole = resolve(seenAs, path);
-    const inner = relative(seenAs, whole);
-    if (inner.length > 200 || !isWithin(seenAs, whole) || foreign.test(inner)) return [];
+    const { root, seenAs, live } = this.#workspace;
+    const [top, whole] = live ? [seenAs, resolve(seenAs, path)] : [root, onHost(this.#workspace, path)];
+    const inner = relative(top, whole);
+    if (inner.length > 200 || !isWithin(top, whole) || foreign.test(inner)) return [];
     return inner ? [...this.#foldersOf(dirname(inner)), inner] : [];
   }
 

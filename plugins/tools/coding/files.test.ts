@@ -45,6 +45,7 @@ test("no file tool leaves the workspace or reaches what is private", async () =>
     "deep/../.secrets/key.ts",
   );
   closed.push(".secrets/new.ts", "deep/.SECRETS/key.ts", "state/auth/token.ts");
+  closed.push("/up/outside.ts", "/out", "/.secrets/key.ts", "/deep/../../outside.ts", "/state/auth/token.ts");
   for (const path of closed) {
     for (const name of ["read_file", "list_files", "code_search", "apply_patch"]) {
       const input = { path, pattern: "needle", new_text: "x" };
@@ -62,6 +63,25 @@ test("no file tool leaves the workspace or reaches what is private", async () =>
   }
   expect(await call("list_files", { depth: 9 })).toBe("open.ts");
   expect(await call("read_file", { path: "/workspace/open.ts", limit: null })).toBe("1\tneedle open");
+});
+
+test("a wrong path or edit is told what to try, and nothing that is private", async () => {
+  const project = new Project({
+    "work/inbox/a.txt": "one\n",
+    "work/.secrets/a.txt": "secret",
+    "work/tmp/b.txt": "inner",
+  });
+  const call = toolsIn(project);
+
+  expect(await call("read_file", { path: "/inbox/a.txt" })).toBe("1\tone");
+  await expect(call("read_file", { path: "/tmp/b.txt" })).rejects.toThrow("outside the workspace");
+  await expect(call("read_file", { path: "A.txt" })).rejects.toThrow(/Try inbox\/a.txt$/);
+  await expect(call("read_file", { path: "inbox" })).rejects.toThrow(/its files: inbox\/a.txt$/);
+
+  const edit = (path: string) => call("apply_patch", { path, old_text: "x", new_text: "y" });
+  await expect(edit("inbox/a.txt")).rejects.toThrow(/now holds:\none$/);
+  await expect(edit("new.txt")).rejects.toThrow("leave old_text empty");
+  await expect(edit(".secrets/a.txt")).rejects.toThrow(/closed to tools$/);
 });
 
 test("a FIFO or a binary file gives an error at once", async () => {
