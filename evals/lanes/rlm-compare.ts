@@ -9,16 +9,20 @@ import { addBackendFlags, type BackendFlags } from "../../lib/profiles/index.ts"
 import { laneBackend, namesBackend } from "../lane-backend.ts";
 import { LaneCommand } from "../lane-command.ts";
 import { readLabelled } from "../rlm/messages.ts";
-import { comparisonSuite, type TaskName, taskNames } from "../rlm/suite.ts";
+import { type ArmName, armNames, comparisonSuite, type TaskName, taskNames } from "../rlm/suite.ts";
 import { sizeTable } from "../rlm/table.ts";
 
-interface Flags extends BackendFlags {
-  contextTokens?: number;
-  options: object;
+interface Choices {
+  arms: ArmName[];
   sizes: number[];
   tasks: TaskName[];
   cases: number;
+}
+
+interface Flags extends BackendFlags, Partial<Choices> {
   seed: number;
+  contextTokens?: number;
+  options: object;
   csv?: string;
   textColumn: string;
   labelColumn: string;
@@ -27,18 +31,41 @@ interface Flags extends BackendFlags {
   json?: boolean;
 }
 
-/** The local model's window, and replies that leave most of it for the corpus. */
-const localLimits = { contextTokens: 8192, replyTokens: 256 };
+/**
+ * The retained study, which runs when no backend is named. It asks whether RLM answers more questions rightly than
+ * direct, and than keyword retrieval, on corpora of over three times the window. Its primary metric is the pass rate.
+ * RLM is the baseline so that both verdicts are on RLM. The tasks that need a model to read every line are left out,
+ * since one such case takes minutes on a processor.
+ */
+const study: Choices = {
+  arms: ["rlm", "direct", "retrieval"],
+  sizes: [100_000],
+  tasks: ["needle", "tally", "chain", "thread"],
+  cases: 20,
+};
+
+/** The local model's window, with few and short turns. No clock decides a trial, however busy the machine is. */
+const localLimits = {
+  contextTokens: 8192,
+  replyTokens: 128,
+  examples: "turns",
+  budget: { iterations: 5, seconds: 86_400 },
+} as const;
+
+/** What a named backend is given: every arm and task, on both sides of a small window. */
+const survey: Choices = { arms: [...armNames], sizes: [4e3, 16e3, 64e3], tasks: [...taskNames], cases: 3 };
 
 const listOf =
   <Item>(item: (text: string) => Item) =>
   (text: string): Item[] => [...new Set(text.split(",").map((each) => item(each.trim())))];
 
-function taskName(text: string): TaskName {
-  const name = taskNames.find((each) => each === text);
-  if (!name) throw new InputError(`--tasks takes any of ${taskNames.join(", ")}, not "${text}"`);
-  return name;
-}
+const oneOf =
+  <Name extends string>(flag: string, names: readonly Name[]) =>
+  (text: string): Name => {
+    const name = names.find((each) => each === text);
+    if (!name) throw new InputError(`${flag} takes any of ${names.join(", ")}, not "${text}"`);
+    return name;
+  };
 
 function strategyOptions(text: string): object {
   try {
@@ -53,8 +80,8 @@ async function compare(flags: Flags): Promise<void> {
   const { contextTokens, csv, concurrency, out, seed } = flags;
   const labelled = csv === undefined ? undefined : readLabelled(csv, flags.textColumn, flags.labelColumn);
   const entry = { temperature: 0, ...(await laneBackend(flags)) };
-  const suited = namesBackend(flags) ? {} : localLimits;
-  const suite = comparisonSuite({ ...flags, labelled }, entry, {
+  const [choices, suited] = namesBackend(flags) ? [survey, {}] : [study, localLimits];
+  const suite = comparisonSuite({ ...choices, ...flags, labelled }, entry, {
     ...suited,
     ...(contextTokens && { contextTokens }),
     ...flags.options,
@@ -70,18 +97,18 @@ async function compare(flags: Flags): Promise<void> {
 }
 
 await addBackendFlags(new LaneCommand("rlm-compare"))
-  .description("Compare direct, the REPL alone (depth 0) and RLM on the same corpora, at growing sizes")
+  .description("Compare RLM with direct, keyword retrieval and the REPL alone (depth 0), on the same corpora")
   .option("--context-tokens <n>", "the model's context window", wholeNumber("--context-tokens"))
   .option("--options <map>", "more options of the rlm strategy, in braces", strategyOptions, {})
   .option(
-    "--sizes <list>",
-    "in characters",
-    listOf(wholeNumber("--sizes", 500, 50_000_000)),
-    [4e3, 16e3, 64e3],
+    "--arms <list>",
+    `any of ${armNames.join(", ")}; the baseline first`,
+    listOf(oneOf("--arms", armNames)),
   )
-  .option("--tasks <list>", "which tasks", listOf(taskName), [...taskNames])
-  .option("--cases <n>", "for each task at each size", wholeNumber("--cases", 1, 1000), 3)
-  .option("--seed <n>", "of the generators", wholeNumber("--seed", 0, 2 ** 32 - 1), 1)
+  .option("--sizes <list>", "in characters", listOf(wholeNumber("--sizes", 500, 50_000_000)))
+  .option("--tasks <list>", `any of ${taskNames.join(", ")}`, listOf(oneOf("--tasks", taskNames)))
+  .option("--cases <n>", "for each task at each size", wholeNumber("--cases", 1, 1000))
+  .option("--seed <n>", "of the generators", wholeNumber("--seed", 0, 2 ** 32 - 1), 2)
   .option("--csv <file>", "labelled texts for the count task")
   .option("--text-column <name>", "of --csv", "text")
   .option("--label-column <name>", "of --csv", "category")

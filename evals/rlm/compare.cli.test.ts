@@ -22,9 +22,10 @@ test("the lane counts overflow apart from wrong answers, and process checks fail
   expect(stdout).toMatch(/1,000 +direct +0\.0% +0 +2 +0 +0 +0 +15 /);
   expect(stdout).toMatch(/9,000 +direct +0\.0% +0 +0 +2 +0 +0 +– /);
   expect(stdout).toMatch(/rlm +100\.0% +2 +0 +0 +0 +0 +15 +15 +15 +\+100\.0 undecided/);
+  expect(stdout).toMatch(/retrieval +0\.0% +0 +2 +0 /);
 
   const { cells } = JSON.parse(project.read("run/report.json"));
-  expect(cells.map(({ scores }) => scores["corpus-hidden"]?.mean)).toEqual([undefined, 1, 1]);
+  expect(cells.slice(0, 3).map(({ scores }) => scores["corpus-hidden"]?.mean)).toEqual([undefined, 1, 1]);
 });
 
 test("a bad flag is refused before any call", async () => {

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { Project } from "../../fixtures/project.ts";
 import { corpusOf } from "../../lib/rlm/corpus.ts";
 import { readLabelled, shopMessages } from "./messages.ts";
+import { bestPassages } from "./retrieval.ts";
 import { generateCases, taskNames } from "./suite.ts";
 
 const design = { tasks: taskNames, sizes: [500, 2000, 30_000], cases: 5, seed: 7 };
@@ -12,6 +13,18 @@ const labelOf = (text) => [...shopMessages].find(([, texts]) => texts.includes(t
 const solvers = {
   needle: ({ corpus, question }) =>
     new RegExp(`${/the \w+ \w+(?=\?)/.exec(question)} is (\\d+)`).exec(corpus)[1],
+  tally({ corpus, question }) {
+    const [, town, team, state] = /(?:to (\w+) |the (\w+) team )?(?:were|have the status) (\w+)\?/.exec(
+      question,
+    );
+    const words = [town, team, state].filter(Boolean);
+    const lines = corpus.split("\n").map((line) => line.split(/\W/));
+    return String(lines.filter((line) => words.every((word) => line.includes(word))).length);
+  },
+  chain({ corpus, question }) {
+    const [, manager] = new RegExp(`${/AC-\d+/.exec(question)} is managed by (.*)\\.`).exec(corpus);
+    return new RegExp(`^${manager} is on extension (\\d+)`, "m").exec(corpus)[1];
+  },
   count({ corpus, question }) {
     const asked = /about (\w+)\?/.exec(question)[1];
     return String(corpus.split("\n").filter((line) => labelOf(line) === asked).length);
@@ -34,6 +47,14 @@ test("every answer follows from its corpus, which is about the size that was ask
     const { length } = typeof each.corpus === "string" ? each.corpus : corpusOf(each.corpus).text;
     expect(Math.abs(length - each.size), each.id).toBeLessThan(200 + each.size / 10);
   }
+});
+
+test("retrieval finds the needle, and ranks a rare word above common ones and a short line above a long one", () => {
+  for (const { corpus, question, answer } of generateCases({ ...design, tasks: ["needle"], sizes: [30_000] }))
+    expect(bestPassages(corpus.split("\n"), question.split("?")[0], 1)[0]).toContain(answer);
+
+  const passages = ["red door", "red hat", "none", "red kites", "red cup"];
+  expect(bestPassages(passages, "red kite", 2)).toEqual(["red kites", "red hat"]);
 });
 
 test("a case depends on the seed and its id alone", () => {

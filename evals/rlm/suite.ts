@@ -2,15 +2,20 @@ import { fileURLToPath } from "node:url";
 import type { SuiteInput } from "../../core/suite/schema.ts";
 import type { RlmOptionsInput } from "../../lib/rlm/options.ts";
 import { Dice } from "../dice.ts";
+import { chain } from "./chain.ts";
 import { count } from "./count.ts";
 import { type Labelled, shopMessages } from "./messages.ts";
 import { needle } from "./needle.ts";
 import { pairs } from "./pairs.ts";
+import { tally } from "./tally.ts";
 import type { Task } from "./task.ts";
 import { thread } from "./thread.ts";
 
-export const taskNames = ["needle", "count", "pairs", "thread"] as const;
+export const taskNames = ["needle", "tally", "chain", "thread", "count", "pairs"] as const;
 export type TaskName = (typeof taskNames)[number];
+
+export const armNames = ["direct", "depth 0", "rlm", "retrieval"] as const;
+export type ArmName = (typeof armNames)[number];
 
 export interface Design {
   tasks: readonly TaskName[];
@@ -31,7 +36,7 @@ export function generateCases({
   seed,
   labelled = shopMessages,
 }: Design): GeneratedCase[] {
-  const generators = { needle, count: count(labelled), pairs, thread };
+  const generators = { needle, tally, chain, count: count(labelled), pairs, thread };
 
   return sizes.flatMap((size) =>
     tasks.flatMap((task) =>
@@ -44,14 +49,21 @@ export function generateCases({
   );
 }
 
-/** The three arms read the corpus from the case, so they meet one snapshot, which the run's folder keeps. */
+/** The arms read the corpus from the case, so they meet one snapshot. The first arm is the baseline. */
 export function comparisonSuite(
-  design: Design,
+  design: Design & { arms: readonly ArmName[] },
   backend: NonNullable<SuiteInput["matrix"]>["backend"],
   options: Omit<RlmOptionsInput, "corpus">,
 ): SuiteInput {
-  const shared = { use: "rlm", corpus: { field: "corpus" }, ...options };
-  const observed = (scorer: { use: string; min?: string }): object => ({
+  const corpus = { field: "corpus" };
+  const shared = { use: "rlm", corpus, ...options };
+  const arms = {
+    direct: { ...shared, mode: "direct" },
+    "depth 0": { ...shared, depth: 0 },
+    rlm: shared,
+    retrieval: { use: "retrieval", replyTokens: options.replyTokens },
+  };
+  const observed = (scorer: { use: string; min?: string; corpus?: object }): object => ({
     use: "observed",
     label: scorer.use,
     scorer,
@@ -68,19 +80,15 @@ export function comparisonSuite(
     prompt: "{{ question }}",
     matrix: {
       backend,
-      strategy: [
-        { ...shared, label: "direct", mode: "direct" },
-        { ...shared, label: "depth 0", depth: 0 },
-        { ...shared, label: "rlm" },
-      ],
+      strategy: design.arms.map((label) => ({ ...arms[label], label })),
     },
     score: [
       { use: "answer", task: "{{ task }}", value: "{{ answer }}" },
-      observed({ use: "corpus-hidden" }),
+      observed({ use: "corpus-hidden", corpus }),
       observed({ use: "sub-calls", min: "{{ minSubCalls }}" }),
-      observed({ use: "evidence", min: "{{ minCitations }}" }),
+      observed({ use: "evidence", corpus, min: "{{ minCitations }}" }),
     ],
-    groupBy: "size",
-    plugins: [fileURLToPath(new URL("scorers.ts", import.meta.url))],
+    groupBy: design.sizes.length > 1 ? "size" : "task",
+    plugins: [fileURLToPath(new URL("plugin.ts", import.meta.url))],
   };
 }

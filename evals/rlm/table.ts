@@ -29,7 +29,7 @@ export function sizeTable(report: Report, run: Run): string {
   );
 
   const heading = ["Size", "Arm", "Accuracy", "Right", "Wrong", "Overflow", "Lost", "Forced"];
-  const table = [[...heading, "Median", "p90", "Max", "Against direct"], ...rows];
+  const table = [[...heading, "Median", "p90", "Max", `Against ${report.cells[0]?.label}`], ...rows];
   const padded = (text: string, column: number): string => {
     const width = Math.max(...table.map((row) => row[column]?.length ?? 0));
     return column === 1 || column === 11 ? text.padEnd(width) : text.padStart(width);

@@ -44,6 +44,10 @@ export const rlmOptions = z.object({
   corpus: corpusSourceSchema,
   mode: z.enum(["rlm", "direct"]).default("rlm").describe("`direct` puts the whole corpus in one prompt"),
   depth: allowance.max(5).default(1).describe("0: the REPL alone. 1: sub-calls too. More: child RLMs"),
+  examples: z
+    .enum(["system", "turns"])
+    .default("system")
+    .describe("Where the worked searches go. A small model follows them only as turns of the conversation"),
   subBackend: ref("backends").optional().describe("For sub-calls and children. By default, the cell's"),
   contextTokens: count.optional().describe("The context window of the cell's backend"),
   subContextTokens: count.optional().describe("The context window of subBackend"),

@@ -41,20 +41,54 @@ export const prelude: string = String.raw`(host) => {
     if (text.length <= 2 * half) return text;
     return text.slice(0, half) + "\n[" + (text.length - 2 * half) + " characters]\n" + text.slice(-half);
   };
-  const search = (pattern, limit = 20) => {
-    if (typeof limit !== "number" || pattern === context) throw new TypeError("write search(pattern, limit)");
-    const expression = pattern instanceof RegExp && new RegExp(pattern.source, pattern.flags.replace(/[gy]/g, ""));
-    const lower = String(pattern).toLowerCase();
+  const finderOf = (pattern) => {
+    if (!(pattern instanceof RegExp)) {
+      const wanted = String(pattern).toLowerCase();
+      return (text) => text.toLowerCase().indexOf(wanted);
+    }
+    const expression = new RegExp(pattern.source, pattern.flags.replace(/[gy]/g, ""));
+    return (text) => text.search(expression);
+  };
+  const linesWith = (patterns, limit) => {
+    const [first, ...others] = patterns.map(finderOf);
     const found = { total: 0, matches: [] };
     for (let start = 0, line = 1, place = 0, end; start < context.length; start = end + 1, line++) {
       const text = context.slice(start, (end = endOfLine(start)));
-      const at = expression ? text.search(expression) : text.toLowerCase().indexOf(lower);
-      if (at === -1 || ++found.total > limit) continue;
+      const at = first(text);
+      if (at === -1 || others.some((find) => find(text) === -1) || ++found.total > limit) continue;
       while (place < places.length - 1 && places[place].end < start) place++;
       const from = text.length > 400 ? Math.max(at - 150, 0) : 0;
       found.matches.push({ id: places[place].id, line, text: text.slice(from, from + 400) });
     }
     return found;
+  };
+
+  // A model searches in the question's words, which the corpus may inflect, order otherwise or lack. This keeps the
+  // rarest of them, and each further one that leaves some line. It reads the corpus once or twice for each word, so
+  // on a large corpus it would use up the block's time.
+  const nearest = (patterns, limit) => {
+    if (context.length > 5e6 || patterns.some((each) => typeof each !== "string")) return undefined;
+    const stems = patterns.join(" ").split(/\s+/)
+      .filter((word) => !/^(an?|and|are|by|for|in|is|of|on|the|this|to|was|were|)$/i.test(word))
+      .map((word) => word.replace(/(?<=\p{L}{4})(e?s|e[dr]|ing)$/u, ""));
+    const present = [...new Set(stems)].slice(0, 8)
+      .map((word) => ({ word, total: linesWith([word], 0).total }))
+      .filter(({ total }) => total > 0);
+
+    let best;
+    for (const { word } of present.sort((a, b) => a.total - b.total)) {
+      const pattern = [...(best?.pattern ?? []), word];
+      const found = linesWith(pattern, Math.min(limit, 5));
+      if (found.total > 0) best = { pattern, ...found };
+    }
+    return best;
+  };
+  const search = (pattern, limit = 20) => {
+    const patterns = [pattern].flat();
+    if (typeof limit !== "number" || pattern === context || patterns.length === 0) throw new TypeError("write search(pattern, limit)");
+    const found = linesWith(patterns, limit);
+    // The getter runs only if the result is shown, so code that searches in a loop does not pay for it.
+    return found.total > 0 ? found : Object.defineProperty(found, "nearest", { enumerable: true, get: () => nearest(patterns, limit) });
   };
   const slice_lines = (first, last = first) => {
     let start = 0;

@@ -1,3 +1,4 @@
+import { BackendError } from "../../../core/errors.ts";
 import { type Message, type ModelReply, replyMessage } from "../../../core/plugin/model.ts";
 import type { Corpus } from "../../../lib/rlm/corpus.ts";
 import type { RlmStep } from "../../../lib/rlm/data.ts";
@@ -5,8 +6,8 @@ import type { RlmOptions } from "../../../lib/rlm/options.ts";
 import type { BlockResult, Query, QueryResult } from "../../../lib/rlm/repl/protocol.ts";
 import { Repl, ReplExhausted } from "../../../lib/rlm/repl/repl.ts";
 import { bytesOf, type Caller, type Ledger } from "./ledger.ts";
-import { instructions, nudge, opening, withSystem } from "./prompts.ts";
-import { type FencedBlock, isJavaScript, readReply } from "./reply.ts";
+import { briefing, nudge, opening, repeated, restIgnored, withSystem } from "./prompts.ts";
+import { endsOfBlock, type FencedBlock, type ReadReply, readReply } from "./reply.ts";
 
 export interface RlmAssignment {
   question: string;
@@ -28,6 +29,11 @@ export interface SubCalls {
   answer(query: Query, from: RlmAssignment): Promise<QueryResult>;
 }
 
+function refusesStop(error: unknown): boolean {
+  if (!(error instanceof BackendError)) return false;
+  return ["unsupported", "rejected"].includes(error.fault) && /\bstop/i.test(error.message);
+}
+
 /** One model and its REPL: the root, or a child. */
 export class RlmConversation {
   /** The replies and what their code printed. */
@@ -38,6 +44,9 @@ export class RlmConversation {
   readonly #assignment: RlmAssignment;
   #repl: Repl | undefined;
   #iteration = 0;
+  /** Each block that has run, with what it gave. */
+  readonly #ran = new Set<string>();
+  #stop: string[] | undefined = endsOfBlock;
 
   constructor(tree: SubCalls, assignment: RlmAssignment) {
     this.#tree = tree;
@@ -47,8 +56,8 @@ export class RlmConversation {
   /** Throws `LimitReached` if a limit ends the work first. */
   async answer(): Promise<string> {
     const { ledger, options, subCallLength } = this.#tree;
-    const { question, corpus, caller, depth, system } = this.#assignment;
-    const rules = instructions(options.depth - depth, subCallLength, options.repl.outputBytes);
+    const { question, corpus, depth, system } = this.#assignment;
+    const { rules, examples } = briefing(options, depth, subCallLength);
     const first: Message = { role: "user", content: opening(question, corpus) };
 
     try {
@@ -58,14 +67,16 @@ export class RlmConversation {
 
         const conversation = [first, ...this.work];
         const own = await system?.(conversation);
-        const messages = withSystem(own ? `${own}\n\n${rules}` : rules, conversation);
-        const reply = await ledger.generate(caller, messages, depth === 0 ? "root" : "sub");
+        const messages = withSystem(own ? `${own}\n\n${rules}` : rules, [...examples, ...conversation]);
+        const reply = await this.#reply(messages);
+        const read = readReply(reply.content);
         this.requestBytes = bytesOf(messages);
         // Some servers refuse a conversation that holds an empty message.
-        this.work.push(replyMessage({ ...reply, content: reply.content || "(nothing)" }));
+        this.work.push(replyMessage({ ...reply, content: read.kept || "(nothing)" }));
 
         const seen: string[] = [];
-        const answer = await this.#act(reply, seen).finally(() => {
+        const answer = await this.#act(read, reply.finish === "length", seen).finally(() => {
+          if (read.hasRest) seen.push(restIgnored);
           this.work.push({ role: "user", content: seen.join("\n\n") || nudge });
         });
         if (answer !== undefined) return answer;
@@ -75,12 +86,30 @@ export class RlmConversation {
     }
   }
 
-  /** Runs a reply's code, and gives the answer if there is one. Adds to `seen` what the model is to be told. */
-  async #act(reply: ModelReply, seen: string[]): Promise<string | undefined> {
-    const { blocks, final } = readReply(reply.content);
+  /**
+   * Asks the backend to stop at the end of the code. Some reasoning models refuse that, and some stop within their
+   * thoughts and so say nothing. They are asked again without it, and their replies are cut when they are read.
+   */
+  async #reply(messages: Message[]): Promise<ModelReply> {
+    const { caller, depth } = this.#assignment;
+    const ask = (): Promise<ModelReply> =>
+      this.#tree.ledger.generate(caller, messages, depth === 0 ? "root" : "sub", this.#stop);
+    if (!this.#stop) return ask();
 
-    for (const block of blocks.filter(isJavaScript)) {
-      if (!block.closed && reply.finish === "length") {
+    try {
+      const reply = await ask();
+      if (reply.content.trim() || reply.finish === "length") return reply;
+    } catch (error) {
+      if (!refusesStop(error)) throw error;
+    }
+    this.#stop = undefined;
+    return ask();
+  }
+
+  /** Runs a reply's code, and gives the answer if there is one. Adds to `seen` what the model is to be told. */
+  async #act({ blocks, final }: ReadReply, wasCut: boolean, seen: string[]): Promise<string | undefined> {
+    for (const block of blocks) {
+      if (!block.closed && wasCut) {
         seen.push("Your reply was cut off, so its last block did not run. Write less.");
         return undefined;
       }
@@ -90,7 +119,7 @@ export class RlmConversation {
     if (!final) return undefined;
 
     // Beside code, only a variable can be the answer: anything else was written before the output was seen.
-    const literal = blocks.some(isJavaScript) ? undefined : final.text;
+    const literal = blocks.length > 0 ? undefined : final.text;
     if (final.variable === "no" || (final.variable === "maybe" && !this.#repl)) return literal;
 
     const name = JSON.stringify(final.text);
@@ -108,9 +137,12 @@ export class RlmConversation {
     const record = (output: string, error: string | undefined): void => {
       const span = caller.span ?? null;
       this.#tree.record({ span, iteration: this.#iteration, code, output, error: error ?? null });
-      seen.push(
-        [output && `Output:\n${output}`, error].filter(Boolean).join("\n") || "The code printed nothing.",
-      );
+
+      // A repeated block is still run, since a variable may have changed. Only one that gives the same again is a loop.
+      const result = [output && `Output:\n${output}`, error].filter(Boolean).join("\n");
+      const step = `${code.trim()}\0${result}`;
+      seen.push(this.#ran.has(step) ? repeated : result || "The code printed nothing.");
+      this.#ran.add(step);
     };
 
     try {

@@ -147,7 +147,12 @@ export class Ledger {
    * A `root` call also sets its worst case aside, so that a later `answer` of the same size is sure to fit.
    * Throws `RlmLimitReached` for a call that does not fit.
    */
-  async generate(caller: Caller, messages: Message[], role: "root" | "sub" | "answer"): Promise<ModelReply> {
+  async generate(
+    caller: Caller,
+    messages: Message[],
+    role: "root" | "sub" | "answer",
+    stop?: string[],
+  ): Promise<ModelReply> {
     const { signal } = role === "answer" ? this.#answer : this.#work;
     const size = { bytes: bytesOf(messages), fewest: fewestTokens(messages) };
     let priced = caller.priced;
@@ -166,7 +171,7 @@ export class Ledger {
       signal.throwIfAborted();
       checkFits(size.fewest, caller.window);
 
-      const request = { messages, maxTokens: this.#options.replyTokens };
+      const request = { messages, maxTokens: this.#options.replyTokens, ...(stop && { stop }) };
       const reply = await caller.model.generate(request, { budget, span: caller.span, signal });
       // A reply from the cache reserves nothing, but its tokens count, so that a rerun meets the same limit.
       if (budget.spent.calls === 0 && reply.usage) {

@@ -21,11 +21,28 @@ test.each(["I will call FINAL(answer) when I know.", "FINAL()", "```js\nFINAL(1)
   (reply) => expect(readReply(reply).final).toBeUndefined(),
 );
 
-test("blocks keep their language, inner fences, and whether they were closed", () => {
-  const { blocks } = readReply("```python\nx\n```\ntext\n````JS\n```\n````\n```\ny");
+test("only JavaScript is run, with its inner fences, and a block that a stop left open is closed in the history", () => {
+  const { blocks, kept } = readReply("```python\nx\n```\ntext\n````JS\n```\n````\n\n```js\ny");
   expect(blocks).toEqual([
-    { language: "python", code: "x\n", closed: true },
     { language: "js", code: "```\n", closed: true },
-    { language: "", code: "y\n", closed: false },
+    { language: "js", code: "y\n", closed: false },
   ]);
+  expect(kept).toMatch(/```js\ny\n```$/);
+});
+
+test.each(["Output: 7\n```js\nFINAL(7)\n```", "```\n7\n```", 'FINAL("7")', "Output: 7\nFINAL_VAR(total)"])(
+  "%j after the code is left out",
+  (rest) => {
+    const code = "Let me count.\n```js\ncount()\n```";
+    expect(readReply(`${code}\n\n${rest}`)).toEqual({
+      blocks: [{ language: "js", code: "count()\n", closed: true }],
+      final: undefined,
+      kept: code,
+      hasRest: true,
+    });
+  },
+);
+
+test("an answer in words that was stopped within a block is no answer", () => {
+  expect(readReply("FINAL(Call f(x), as in:\n```python\nf(1)").final).toBeUndefined();
 });

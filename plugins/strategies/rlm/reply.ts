@@ -13,29 +13,63 @@ export interface ProseFinal {
   variable: "yes" | "maybe" | "no";
 }
 
-export function isJavaScript({ language }: FencedBlock): boolean {
+function isJavaScript({ language }: FencedBlock): boolean {
   return ["", "js", "javascript", "repl", "node", "ts", "typescript"].includes(language);
 }
 
-export function readReply(reply: string): { blocks: FencedBlock[]; final: ProseFinal | undefined } {
+/**
+ * A closing fence and what usually follows it. The fence alone would also stop a reply at a block that opens with no
+ * language.
+ */
+export const endsOfBlock: string[] = ["\n```\n\n", "\n```\nOutput"];
+
+export interface ReadReply {
+  /** The code to run. */
+  blocks: FencedBlock[];
+  final: ProseFinal | undefined;
+  /** The reply as the history keeps it: up to the end of its code, with that code's fence closed. */
+  kept: string;
+  /** Whether there was more after the code. */
+  hasRest: boolean;
+}
+
+/**
+ * Whatever follows a model's code was written before the code's output was seen, and is often that output imagined.
+ * So the reply ends there, but for more code that follows at once, and a FINAL that names a variable.
+ */
+export function readReply(reply: string): ReadReply {
+  const lines = reply.split("\n");
   const blocks: FencedBlock[] = [];
   const prose: string[] = [];
   let open: { fence: string; block: FencedBlock } | undefined;
 
-  for (const line of reply.split("\n")) {
+  for (const [position, line] of lines.entries()) {
     const trimmed = line.trim();
-    if (!open) {
-      const [, fence, language = ""] = /^(`{3,})\s*([\w+-]*)$/.exec(trimmed) ?? [];
-      if (fence) {
-        open = { fence, block: { language: language.toLowerCase(), code: "", closed: false } };
-        blocks.push(open.block);
-      } else prose.push(line);
-    } else if (trimmed.startsWith(open.fence) && /^`+$/.test(trimmed)) {
-      open.block.closed = true;
-      open = undefined;
-    } else open.block.code += `${line}\n`;
+    if (open) {
+      open.block.closed = trimmed.startsWith(open.fence) && /^`+$/.test(trimmed);
+      if (open.block.closed) open = undefined;
+      else open.block.code += `${line}\n`;
+      continue;
+    }
+
+    const [, fence, tag = ""] = /^(`{3,})\s*([\w+-]*)$/.exec(trimmed) ?? [];
+    const block = { language: tag.toLowerCase(), code: "", closed: false };
+    if (blocks.length > 0 && trimmed && !(tag && isJavaScript(block))) {
+      const [kept, rest] = [lines.slice(0, position).join("\n").trimEnd(), lines.slice(position).join("\n")];
+      const final = rest.trim() === trimmed ? finalIn(trimmed) : undefined;
+      return final && final.variable !== "no"
+        ? { blocks, final, kept: reply, hasRest: false }
+        : { blocks, final: undefined, kept, hasRest: true };
+    }
+
+    if (!fence) prose.push(line);
+    else open = { fence, block };
+    if (fence && isJavaScript(block)) blocks.push(block);
   }
-  return { blocks, final: finalIn(prose.join("\n")) };
+
+  // An answer in words that holds a block may have been stopped there, and so is not whole.
+  const final = open ? undefined : finalIn(prose.join("\n"));
+  return { blocks, final, kept: open ? `${reply.trimEnd()}\n${open.fence}` : reply, hasRest: false };
 }
 
 /** A FINAL must begin a line, or end the reply, so that "I will call FINAL(x) later" is not an answer. */

@@ -122,6 +122,44 @@ test("errors go back to the model, and the common misuses of FINAL give what was
   expect(prompts).not.toContain("too late");
 });
 
+test("imagined results stay out of the history, and a block is a repeat only if it gives the same again", async () => {
+  const server = await model({
+    q: [`${js("var n = 0; print('real')")}\nOutput: imagined\n${js("FINAL(0)")}`].concat(
+      ["print(++n)", "print(++n)", "print(n)", "print(n)", "FINAL(n)"].map(js),
+    ),
+  });
+  const [{ output }] = await trials(server.backend, ["q"]);
+
+  const { messages, stop } = server.requests.at(-1).body;
+  expect([output, stop]).toEqual(["2", ["\n```\n\n", "\n```\nOutput"]]);
+  expect(JSON.stringify(messages)).not.toContain("imagined");
+  expect(server.requests.slice(1).map(({ prompt }) => prompt.trim())).toEqual([
+    expect.stringMatching(/^Output:\nreal\s+What you wrote after the block was left out/),
+    ...["1", "2", "2"].map((value) => `Output:\n${value}`),
+    expect.stringMatching(/^You have already run this block/),
+  ]);
+});
+
+test.each([
+  [
+    "refuses",
+    { status: 400, body: { error: { message: "Unsupported parameter: 'stop' is not supported" } } },
+  ],
+  ["says nothing under", { content: "" }],
+])("a model that %s a stop sequence is asked without one from then on", async (_, refusal) => {
+  const server = await serve(({ stop }, { prompt }) =>
+    stop ? refusal : js(/^Output/.test(prompt) ? "FINAL(7)" : "1"),
+  );
+  const [{ output, outcome }] = await trials(server.backend, ["q"], [{ examples: "turns" }]);
+
+  expect([output, outcome]).toEqual(["7", "passed"]);
+  expect(server.requests.map(({ body }) => "stop" in body)).toEqual([true, false, false]);
+  expect(server.requests[0].body.messages[2]).toMatchObject({
+    role: "assistant",
+    content: expect.stringContaining("search("),
+  });
+});
+
 test("depth 0 has no sub-calls, 1 no children, and a child's spend counts in its receipt", async () => {
   const server = await model({
     top: [js("try { FINAL(rlm_query('child', 'abc')) } catch { FINAL(llm_query('flat')) }"), "FINAL(alone)"],

@@ -1,5 +1,6 @@
 import { definePlugin, defineScorer, excerpt, ref } from "probe-harness";
 import { z } from "zod";
+import { retrieval } from "./retrieval.ts";
 
 function pairsIn(text: string): string {
   const pairs = [...text.matchAll(/[([] *"?(?:user )?(\d+)"?, *"?(?:user )?(\d+)"? *[)\]]/gi)].map(
@@ -17,15 +18,21 @@ const lastNumber = (text: string): string =>
 /** What each task takes for the answer in an output, so that naming every candidate does not pass. */
 const readers = {
   needle: lastNumber,
+  tally: lastNumber,
+  chain: lastNumber,
   count: lastNumber,
   pairs: pairsIn,
   thread: (text: string): string => /BUG-\d+/i.exec(text)?.[0].toUpperCase() ?? "",
 };
 
 export default definePlugin({
+  strategies: { retrieval },
   scorers: {
     answer: defineScorer({
-      options: z.object({ task: z.enum(["needle", "count", "pairs", "thread"]), value: z.string() }),
+      options: z.object({
+        task: z.enum(["needle", "tally", "chain", "count", "pairs", "thread"]),
+        value: z.string(),
+      }),
       score({ output }, { task, value }) {
         const [given, expected] = [readers[task](output), readers[task](value)];
         return {
