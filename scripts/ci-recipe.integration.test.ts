@@ -5,10 +5,11 @@ import { transformSync } from "esbuild";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { bin, Project, repository } from "../fixtures/project.ts";
+import { readPage } from "./docs/page.ts";
 
-const page = readFileSync(join(repository, "docs/ci.md"), "utf8");
-const blocks = (language: string) =>
-  [...page.matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, "gs"))].map(([, text]) => text);
+const page = readPage("docs/ci.md");
+const blocks = (wanted: string) =>
+  page.blocks.filter(({ language }) => language === wanted).map(({ text }) => text);
 const [gate, workflow] = blocks("yaml").map((text) => parse(text));
 const [keepBaseline, anyOtherCi] = blocks("sh");
 const steps = Object.values(workflow.jobs).flatMap((job) => job.steps);

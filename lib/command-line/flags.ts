@@ -34,7 +34,11 @@ export interface ExecutorFlags {
 
 export function addExecutorFlags(command: Command): Command {
   return command
-    .option("--threads <n>", "the most worker threads to use", wholeNumber("--threads", 1, 64))
+    .option(
+      "--threads <n>",
+      "the most worker threads (default: the cores less one, from 1 to 4)",
+      wholeNumber("--threads", 1, 64),
+    )
     .option("--executor <name>", "where trials run: redis://HOST, a plugin's name or an entry in braces")
     .option("--send <path>", "another file or folder that remote workers need; repeatable", repeated);
 }

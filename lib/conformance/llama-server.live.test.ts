@@ -2,7 +2,7 @@ import { describe, test } from "vitest";
 import { openBuiltIn } from "../../fixtures/backend-calls.ts";
 import { liveChecks } from "./index.ts";
 
-/** Runs only where LLAMA_SERVER_URL names a running llama-server. See docs/backends.md. */
+/** Runs only where LLAMA_SERVER_URL names a running llama-server. See docs/plugins.md. */
 const origin = process.env.LLAMA_SERVER_URL;
 const properties = origin && (await (await fetch(`${origin}/props`)).json());
 

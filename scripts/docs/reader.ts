@@ -45,7 +45,6 @@ export const files: Record<string, unknown> = {
   "evals/cases.csv": tutorialCases,
   "capitals.csv": "country,capital\nFrance,Paris\n",
   "cases.csv": "country,capital\nFrance,Paris\n",
-  "cases.xlsx": readFileSync(join(repository, "scripts/docs/cases.xlsx")),
   "questions.csv": "question,answer\nWhat is the capital of France?,Paris\n",
   "questions.txt": "What is the capital of France?\n",
   "prompts/steps.txt": "{{ question }} Think in steps.",

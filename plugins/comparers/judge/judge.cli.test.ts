@@ -12,19 +12,18 @@ keepProbeWarm();
 
 const llmbar = join(repository, "../shared/data/llmbar/natural.jsonl");
 
-/** A file that the manual gives. */
-const documented = (name: string): string =>
-  readFileSync(join(repository, "docs/comparers.md"), "utf8").split(`file=${name}\n`)[1].split("```")[0];
+const replayFile = (name: string): string =>
+  readFileSync(join(repository, "fixtures/llmbar-replay", name), "utf8");
 
 // The counts are those of the judges' published choices (Zeng et al., arXiv:2310.07641).
 test.skipIf(!existsSync(llmbar)).each([
   ["chatgpt", [0.8, 0.83, 0.71], { toward: 25, away: 4 }],
   ["gpt4", [0.95, 0.96, 0.95], { pairs: 100 }],
-])("the manual's replay of %s on LLMBar gives its published counts", async (judge, shares, first) => {
+])("a replay of %s on LLMBar gives its published counts", async (judge, shares, first) => {
   const user = new Project({
     "pairs.jsonl": readFileSync(llmbar, "utf8"),
-    "replay.mjs": documented("replay.mjs"),
-    "replay.suite.yaml": documented("replay.suite.yaml").replaceAll("chatgpt", judge),
+    "replay.mjs": replayFile("replay.mjs"),
+    "replay.suite.yaml": replayFile("suite.yaml").replaceAll("chatgpt", judge),
   });
   const { stdout } = await user.probe(
     "calibrate",
