@@ -29,6 +29,16 @@ async function followTutorial(scratch: Project, source: string): Promise<Folder>
   const folder = new Folder(scratch.path("app"), { ...scratch.env, ...settings });
 
   expect(await new Walk(folder, { ...page, blocks }).follow()).not.toContain("exempt");
+  const committed = (await folder.shell("git ls-files")).stdout.trim().split("\n");
+  expect(committed).toEqual([
+    ".github/workflows/evals.yml",
+    ".gitignore",
+    "app.mjs",
+    "evals/cases.csv",
+    "evals/suite.yaml",
+    "package-lock.json",
+    "package.json",
+  ]);
   return folder;
 }
 
