@@ -48,7 +48,7 @@ export const liveStudies = {
     cells: { agent: { use: "agent", harnessProfile: "coding_bootstrap_small", ...limits }, mesh },
     groups: () => ({
       "known steps": read("known-steps"),
-      "agent's tasks": agentTasks(2, 40).map(({ prompt, ...task }) => ({ requests: [prompt], ...task })),
+      "agent's tasks": agentTasks(2, 20).map(({ prompt, ...task }) => ({ requests: [prompt], ...task })),
     }),
   },
 
