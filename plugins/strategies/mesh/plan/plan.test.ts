@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { exampleMessages, refuseCopying } from "./examples.ts";
 import { readPlan, withResults } from "./plan.ts";
 
 const descriptors = new Map([["say", { intent: "say", params: z.strictObject({ text: z.string() }) }]]);
@@ -23,4 +24,24 @@ test("a node waits for the results that it uses, which go in as they are", () =>
 
   expect(nodes.map(({ id }) => id)).toEqual(["a", "b", "c"]);
   expect(withResults(nodes[2], (id) => (id === "a" ? "{{b}} $&" : "B"))).toEqual({ text: "{{b}} $& B" });
+});
+
+test("an intent that is listed after itself waits only for the others", () => {
+  const { nodes } = readPlan({ intents: [node("b", "", ["a", "b"]), node("a", "", ["a"])] }, descriptors);
+
+  expect(nodes.map(({ after }) => after)).toEqual([[], ["a"]]);
+});
+
+test("a plan may name a file of the examples only if it was asked to", () => {
+  const plan = readPlan({ intents: [node("a", "eg-target.md")] }, descriptors);
+
+  expect(() => refuseCopying(plan, "Say hello")).toThrow("only an example");
+  expect(() => refuseCopying(plan, "Say eg-target.md")).not.toThrow();
+});
+
+test("the examples use only the intents on offer", () => {
+  const shown = JSON.stringify(exampleMessages(new Map([["read_file", {}]]), false));
+
+  expect(shown).toContain("read_file");
+  expect(shown).not.toMatch(/write_file|run_command|priority/);
 });
