@@ -1,6 +1,6 @@
 import { defineBenchmark } from "./benchmark.ts";
 import { contest, quickCases, workloadRow } from "./harness/contest.ts";
-import { probe, type Workload } from "./harness/contestants.ts";
+import { bareClient, probe, type Workload } from "./harness/contestants.ts";
 import { evalite, inspect, type Peer, peerSources, promptfoo, withPeers } from "./harness/peers.ts";
 
 /** Peers that are timed on one workload, each beside Probe on the same workload. */
@@ -46,7 +46,7 @@ replies usually outweighs it.`,
   measure: (sitting) =>
     withPeers(sitting, 0, (arena) => {
       const rows = heats.flatMap(({ label, workload, peers }) =>
-        [probe, ...peers].map((contestant) =>
+        [probe, ...(workload.python ? [] : [bareClient]), ...peers].map((contestant) =>
           sitting.quick
             ? workloadRow(arena, contestant, { ...workload, cases: quickCases }, 1, label)
             : workloadRow(arena, contestant, workload, 3, label),

@@ -27,6 +27,7 @@ export async function main(words: string[]): Promise<void> {
     const rest = takePluginFlags(takeHomeFlag(words));
     if (rest.length === 0)
       rest.push(process.stdin.isTTY && process.stdout.isTTY ? defaults().command : "--help");
+    await builtIns().catalogue.commands[rest[0] ?? ""]?.prepare?.(rest);
     const program = await buildProgram(rest[0] === "help" ? rest[1] : rest[0], {
       onEnd: (work) => void finishers.push(work),
     });

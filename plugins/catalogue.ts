@@ -219,6 +219,10 @@ export const catalogue: Catalogue = {
         "probe eval --resume run",
       ],
       load: evals,
+      async prepare(words) {
+        if (words.some((word) => /^(-h|--help|--dry-run|--executor|--resume)/.test(word))) return;
+        (await import("../lib/threads/pool.ts")).prepareThread();
+      },
     },
     bisect: {
       group: "Evals",

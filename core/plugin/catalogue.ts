@@ -9,10 +9,11 @@ import type { Entry, Ref } from "./ref.ts";
 export type PluginLoader = () => Promise<{ default: Plugin }>;
 
 /** What `probe --help` needs of a command before it is loaded, or the commands that it extends. */
-export type CommandListing = { load: PluginLoader } & (
-  | { group: string; description: string; examples?: string[] }
-  | { extends: string[] }
-);
+export type CommandListing = {
+  load: PluginLoader;
+  /** Starts what the command line will need, such as a thread, while the command loads. */
+  prepare?(words: string[]): Promise<void>;
+} & ({ group: string; description: string; examples?: string[] } | { extends: string[] });
 
 export type BindTool = (entry: Entry) => Promise<{ definition: ToolDefinition; options: unknown }>;
 type OpenToolbox = (

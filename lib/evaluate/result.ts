@@ -44,7 +44,8 @@ export async function writeReports(
 
   if (options.page !== false) {
     const page = await registry.find("formats", defaults().page);
-    await pipeline(page.render(report, run), createWriteStream(`${files.page}.draft`));
+    const draft = createWriteStream(`${files.page}.draft`, { highWaterMark: 2 ** 20 });
+    await pipeline(page.render(report, run), draft);
     renameSync(`${files.page}.draft`, files.page);
   }
 

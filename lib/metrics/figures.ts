@@ -1,7 +1,7 @@
 import type { Interval, MetricReport } from "../../core/report/types.ts";
 import { t95 } from "../../core/stats/distributions.ts";
 import { wilson } from "../../core/stats/intervals.ts";
-import { passRate, passRateInterval } from "../../core/stats/rates.ts";
+import { type CaseCounts, passRate, passRateInterval } from "../../core/stats/rates.ts";
 import { meanOf, standardError } from "../../core/stats/sample.ts";
 import { significanceLevel } from "../../core/stats/significance.ts";
 import { anytimeInterval, type Bounded } from "../sequential/betting.ts";
@@ -31,9 +31,14 @@ export function figureOf(metric: Shaped, column: MetricColumn, mayHaveStopped = 
 
   if (metric.shape === "pass" && !mayHaveStopped) {
     const given = column.given.filter((count) => count > 0);
+    // Cases with the same counts share one object, since there may be a million.
+    const distinct = new Map<number, CaseCounts>();
     const cases = means.map((mean, rank) => {
       const graded = given[rank] as number;
-      return { passed: Math.round(mean * graded), graded };
+      const passed = Math.round(mean * graded);
+      const key = graded * (column.repeats + 1) + passed;
+      if (!distinct.has(key)) distinct.set(key, { passed, graded });
+      return distinct.get(key) as CaseCounts;
     });
     return { ...counted, value: passRate(cases), interval: passRateInterval(cases) };
   }

@@ -53,7 +53,7 @@ export function trialIndices(
   results: CaseResult[],
   used?: readonly number[],
 ): Uint32Array {
-  return Uint32Array.from({ length: results.length * tally.repeats }, (_, trial) => {
+  return new Uint32Array(results.length * tally.repeats).map((_, trial) => {
     const rank = Math.floor(trial / tally.repeats);
     return tally.index({ cell, case: used?.[rank] ?? rank, repeat: trial % tally.repeats });
   });
@@ -69,9 +69,7 @@ export function spentOnTrials(
   indices: ArrayLike<number>,
 ): Percentiles | null {
   const hasGrade = (index: number): boolean => ["passed", "failed"].includes(tally.outcome(index) ?? "");
-  const amounts = Float64Array.from(indices)
-    .filter(hasGrade)
-    .map((index) => tally[unit][index] ?? NaN);
+  const amounts = new Float64Array(indices).filter(hasGrade).map((index) => tally[unit][index] ?? NaN);
   return percentiles(amounts.some(Number.isNaN) ? amounts.filter((amount) => amount > 0) : amounts);
 }
 

@@ -33,7 +33,7 @@ export function overviewOf(report: Report, run: Run): Overview {
     groups: hasOwnGroups ? cases.groups.map((group) => groups.get(group) ?? -1) : [],
     outcomes: letters.join(""),
     tokens: report.cells.map((_, cell) => {
-      const indices = Uint32Array.from({ length: perCell }, (_, trial) => cell * perCell + trial);
+      const indices = new Uint32Array(perCell).map((_, trial) => cell * perCell + trial);
       return spentOnTrials(tally, "tokens", indices)?.p50 ?? null;
     }),
     scaling: hasOwnGroups ? scalingOf(report, run) : undefined,

@@ -54,7 +54,7 @@ export async function skimChain(
   const end: ChainEnd = { count: 0, head: "", bytes: 0, torn: false };
   let last: Buffer | undefined;
 
-  for await (const lines of splitLines(createReadStream(path, { highWaterMark: 2 ** 20 }))) {
+  for await (const lines of splitLines(createReadStream(path, { highWaterMark: 2 ** 17 }))) {
     for (const { bytes, offset, torn } of lines) {
       end.torn = torn;
       if (torn) break;

@@ -1,3 +1,4 @@
+/// <reference lib="es2024.arraybuffer" />
 import type { Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import type { Dispatcher } from "undici";
@@ -23,6 +24,8 @@ const decompressors = new Map<string | undefined, () => Transform>([
   ["deflate", createUnzip],
   ["br", createBrotliDecompress],
 ]);
+/** A longer body goes in a buffer that grows in place, and whose memory is given back without waiting for the collector. */
+const longBytes = 2 ** 20;
 const utf8 = new TextDecoder();
 
 /** One request and its reply. undici calls the `on` methods, which spares each call the cost of a Node stream. */
@@ -126,8 +129,20 @@ export class HttpExchange implements Dispatcher.DispatchHandler, HttpReply {
 
   async text(): Promise<string> {
     const chunks: Buffer[] = [];
-    await this.read((chunk) => chunks.push(chunk));
-    return utf8.decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks.splice(0)));
+    let store: ArrayBuffer | undefined;
+    await this.read((chunk) => {
+      chunks.push(chunk);
+      if (this.#bytes < longBytes) return;
+      store ??= new ArrayBuffer(0, { maxByteLength: replyLimit.bytes });
+      for (const piece of chunks.splice(0)) {
+        store.resize(store.byteLength + piece.length);
+        new Uint8Array(store).set(piece, store.byteLength - piece.length);
+      }
+    });
+
+    const text = utf8.decode(store ? new Uint8Array(store) : Buffer.concat(chunks));
+    store?.resize(0);
+    return text;
   }
 
   #take(chunk: Buffer): void {

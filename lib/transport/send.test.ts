@@ -65,6 +65,27 @@ test.each([
   expect(await post(server.baseUrl)).toBe("Tromsø");
 });
 
+test("reads a long reply whole, with characters that fall across its chunks", async () => {
+  const text = "aø😀".repeat(300_000);
+  const server = await serve(() => ok(text));
+  expect((await post(server.baseUrl)) === text).toBe(true);
+});
+
+test("a signal ends a request with its own reason, before the headers or after them", async () => {
+  const server = await serve((_body, { response }) => void response.write("half"));
+  await expect(post(server.baseUrl, { signal: AbortSignal.abort("early") })).rejects.toBe("early");
+
+  const controller = new AbortController();
+  const reply = await openClient()({
+    url: server.baseUrl,
+    method: "GET",
+    headers: {},
+    signal: controller.signal,
+  });
+  await expect(reply.read(() => controller.abort("late"))).rejects.toBe("late");
+  expect(server.requests).toHaveLength(1);
+});
+
 test("refuses a reply that expands past the limit", async () => {
   const mebibyte = gzipSync(Buffer.alloc(2 ** 20));
   const server = await serve((_body, { response }) => {

@@ -59,7 +59,7 @@ export function knownOrigin({ proxies, origins }: Access): MiddlewareHandler {
 }
 
 /** Compares a secret in the same time wherever the two texts differ. */
-function matches(given: string | undefined, secret: string): boolean {
+export function matches(given: string | undefined, secret: string): boolean {
   return timingSafeEqual(hash("sha256", given ?? "", "buffer"), hash("sha256", secret, "buffer"));
 }
 

@@ -1,4 +1,4 @@
-import { type Context, Hono } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { except } from "hono/combine";
 import { cors } from "hono/cors";
@@ -6,7 +6,7 @@ import { matchedRoutes } from "hono/route";
 import type { Access } from "./access.ts";
 import { type NavLink, serveAsset, shell } from "./assets.ts";
 import { answerError, HttpError } from "./errors.ts";
-import { headers, knownHost, knownOrigin, signedIn, tradeTicket } from "./guards.ts";
+import { headers, knownHost, knownOrigin, matches, signedIn, tradeTicket } from "./guards.ts";
 import { openApiOf } from "./openapi.ts";
 import { inputOf, type RouteInput, type RouteSpec } from "./route.ts";
 import { type EventStream, Streams } from "./streams.ts";
@@ -57,10 +57,22 @@ export class WebApp {
     });
   }
 
-  /** Addresses that the client draws. With a label, the first is linked from the top of every page. */
-  pages(paths: [string, ...string[]], label?: string): void {
+  /**
+   * Addresses that the client draws. With a label, the first is linked from the top of every page. `prepare` begins
+   * the work that a page will ask for, while the browser loads its script. Only an address with the token sets it off.
+   */
+  pages(
+    paths: [string, ...string[]],
+    label?: string,
+    prepare?: (context: Context) => Promise<unknown>,
+  ): void {
     if (label) this.#links.push({ label, path: paths[0] });
-    this.hono.on("GET", paths, tradeTicket(this.access), this.#page);
+    const begin: MiddlewareHandler = (context, next) => {
+      // A failure is left for the page's own request to report.
+      if (matches(context.req.query("token"), this.access.token)) prepare?.(context).catch(() => {});
+      return next();
+    };
+    this.hono.on("GET", paths, tradeTicket(this.access), begin, this.#page);
   }
 
   /** A route's answer as server-sent events. */

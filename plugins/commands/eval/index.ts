@@ -53,13 +53,14 @@ async function sittingOptions(flags: SittingFlags): Promise<SittingOptions & Rep
   return { concurrency, maxCost, maxCalls, executor: await executorOf(flags), summary: !flags.json };
 }
 
-/** Runs a sitting with a progress line, and tunes V8 as its trials begin. */
+/** Runs a sitting with a progress line, and tunes V8 for it. */
 function tuned<Value>(work: (watch: Watch) => Promise<Value>): Promise<Value> {
+  const tune = tuneV8();
   return watched(({ signal, onProgress }) =>
     work({
       signal,
       onProgress(progress) {
-        if (progress.type === "start") tuneV8();
+        tune(progress);
         onProgress(progress);
       },
     }),

@@ -36,6 +36,15 @@ function echoing(flags?, env?) {
   return { app, streams, bare };
 }
 
+test("a page sets off its preparation only for an address with the token", async () => {
+  const [app, asked] = [webApp(), []];
+  app.pages(["/page/:name"], undefined, async ({ req }) => asked.push(req.param("name")));
+
+  for (const query of ["none", "wrong?token=wrong", `right?token=${app.access.token}`])
+    await app.hono.request(`/page/${query}`);
+  expect(asked).toEqual(["right"]);
+});
+
 test("every route that /openapi.yaml lists needs the token, and a wrong one will not do", async () => {
   const { app, bare } = echoing();
   mountResults(app, new Shelf("."));

@@ -42,12 +42,13 @@ test("a plugin that throws, loops, hangs or kills its thread costs its own trial
 test.each(["loops", "exits", "hangs", "throws"])(
   "when a grader %s on its first call, only grading is tried again",
   async (fault) => {
-    const server = await serve(() => "ok");
+    // An output this long is stored by its thread, so the coordinator must read it back.
+    const server = await serve(() => "ok".padEnd(fault === "exits" ? 2 ** 20 : 0, "!"));
     const suite = numberedSuite(0, server.backend, {
       cases: [{ q: "q", id: "c", fault }],
       plugins,
       limits,
-      score: ["unruly-once"],
+      score: ["unruly-once", { use: "contains", value: "ok" }],
     });
     const project = new Project({ "suite.yaml": suite });
 

@@ -26,7 +26,8 @@ const partOptions = options.extend({
 
 /** Text that reads the same compares the same, however its accents and line ends are encoded. */
 function comparable(text: string, ignoreCase: boolean): string {
-  const plain = text.normalize().replaceAll("\r\n", "\n");
+  // Nothing below U+0300 changes, and to normalize a text makes a copy of twice its size.
+  const plain = (/[^\0-\u02ff]/.test(text) ? text.normalize() : text).replaceAll("\r\n", "\n");
   return ignoreCase ? plain.toLowerCase().toUpperCase() : plain;
 }
 

@@ -190,6 +190,13 @@ test("two cells are paired by case, whatever the order, the labels and the repea
   expect(notes).toContain("Left out 1 case that only the baseline has.");
 });
 
+test("a search of a large run finds text that only a pattern holds", async () => {
+  const { get } = served({
+    run: { cells: { a: `${"P".padEnd(2500, "-")} `.repeat(4) }, trial: () => ({ output: "Alike" }) },
+  });
+  expect(await get("runs/run/find?text=alike")).toEqual([0, 1, 2, 3]);
+});
+
 test("a search finds text in values and outputs, however large, and not in the record's own words", async () => {
   const { get } = served({
     run: {

@@ -57,7 +57,9 @@ export function mountRuns(app: WebApp, shelf: Shelf): void {
   }
 
   mountAnalyses(app, readerOf);
-  app.pages(["/runs", "/runs/:run", "/compare"], "Runs");
+  app.pages(["/runs", "/runs/:run", "/compare"], "Runs", ({ req }) =>
+    Promise.all([req.param("run"), req.query("a"), req.query("b")].map((name) => name && soonest(name))),
+  );
 
   app.route(
     {
