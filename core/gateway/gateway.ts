@@ -38,8 +38,11 @@ export class Gateway {
         return { name: definition.model?.(options).name ?? label, wire };
       },
       generate: async (asked, options = {}) => {
-        const backend = await phase.clock.waiting(this.#backend(entry));
+        const opened = await phase.clock.waiting(this.#backend(entry));
+        const own = opened.varying?.fill(phase.job.case.values);
+        const backend = own ? { ...opened, ...own } : opened;
         const request = withSettings(asked, backend.settings, phase.job.key.repeat);
+        request.options = own?.filled;
         const call = new ModelCall(phase, backend, request, options, this.#coordinator);
 
         const last = latest.get(options.span);
@@ -143,7 +146,7 @@ export function withSettings(request: ModelRequest, settings: BackendSettings, r
     temperature: settings.temperature ?? request.temperature,
     maxTokens: Number.isFinite(maxTokens) ? maxTokens : undefined,
     seed: request.seed ?? (settings.seed === undefined ? undefined : settings.seed + repeat),
-  } satisfies Record<keyof ModelRequest, unknown>;
+  } satisfies Record<Exclude<keyof ModelRequest, "options">, unknown>;
 }
 
 function sharedStart(earlier: Message[], later: Message[]): number {

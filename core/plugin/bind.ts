@@ -21,13 +21,12 @@ export interface Bound<K extends Configured> {
 }
 
 const noOptions = z.object({});
-const settingKeys = Object.keys(backendSettings.shape);
-const backendKeys = ["label", ...settingKeys];
+const backendKeys = ["label", ...Object.keys(backendSettings.shape)];
 
 /** A suite's entry with no template in it is the same for every case, so it is parsed once. */
 const constants = new WeakMap<Entry, { registry: Registry; bound: Bound<Configured> }>();
 
-/** These keys are never rendered: a backend is opened once for all cases, and the others hold code or a plugin's own templates. */
+/** These keys are never rendered: a backend fills in its own entry, and the others hold code or a plugin's own templates. */
 const isLiteral = (key: string): boolean => /^(use|label|backend|function|verbatim)$|Backend$/.test(key);
 
 /** The case fields that an entry's templates mention. */
@@ -61,6 +60,9 @@ export function withoutBlanks(values: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(values).filter(([, value]) => !isBlank(value)));
 }
 
+const definitionOf = <K extends Configured>(registry: Registry, kind: K, { use }: Entry) =>
+  registry.find(kind, use).catch((error) => Promise.reject(OptionError.under(["use"], error)));
+
 /**
  * Finds an entry's plugin and parses its options. Give `values` to render its templates for a case first;
  * an entry found inside another's options was rendered with it, and must not be rendered again.
@@ -75,13 +77,7 @@ export async function bind<K extends Configured>(
   const constant = constants.get(entry);
   if (constant?.registry === registry) return constant.bound as Bound<K>;
 
-  let definition: Definitions[K];
-  try {
-    definition = await registry.find(kind, entry.use);
-  } catch (error) {
-    throw OptionError.under(["use"], error);
-  }
-
+  const definition = await definitionOf(registry, kind, entry);
   const filled = values && (kind === "scorers" || kind === "comparers") ? withoutBlanks(values) : values;
   let varies = false;
   let mayWait = kind === "scorers" && !values;
@@ -121,14 +117,20 @@ export interface BoundBackend {
   /** Equal for entries that differ only in label and settings. An address from a variable counts by its value. */
   identity: string;
   checkout?: Checkout;
+  varying?: { fields: string[]; fill(values: JsonObject): Partial<BoundBackend> & { filled?: JsonObject } };
 }
 
 export const backendId = (registry: Registry, entry: Entry): string =>
   sha256(canonicalJson(entry) + (registry.checkout?.commit ?? "")).slice(0, 16);
 
 export async function bindBackend(registry: Registry, entry: Entry): Promise<BoundBackend> {
-  const settings = parseOptions(backendSettings.loose(), entry);
-  const own = Object.entries(entry).filter(([key]) => key !== "label" && !settingKeys.includes(key));
+  const definition = await definitionOf(registry, "backends", entry);
+  return registry.grading.bindForCases(entry, definition, (fixed) => bindFixed(registry, entry, fixed));
+}
+
+async function bindFixed(registry: Registry, entry: Entry, fixed: Entry): Promise<BoundBackend> {
+  const settings = parseOptions(backendSettings.loose(), fixed);
+  const own = Object.entries(fixed).filter(([key]) => !backendKeys.includes(key));
   const ownEntry = Object.fromEntries(own) as Entry;
   const { definition, options } = await bind(registry, "backends", ownEntry);
   const plugin = registry.owner("backends", entry.use);

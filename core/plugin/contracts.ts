@@ -34,6 +34,8 @@ export interface BackendDefinition<Options = unknown> extends Definition<Options
   price?(options: Options): Awaitable<TokenPrice | undefined>;
   /** Called once in each thread that needs the backend. */
   open(options: Options, context: BackendContext): Awaitable<Backend>;
+  /** Whether a case may fill the option at `path`, for `request.options`. Asked again with each case's options. */
+  perCase?(path: string[], options?: Options): boolean;
   /** Set to open the backend once, in the coordinator before the first trial, and send it every thread's calls. */
   shared?: boolean;
   /** False when equal options may give other replies after the user's next edit, as with their own program. */

@@ -18,6 +18,8 @@ export type FileUse =
 
 export type Awaitable<Value> = Value | Promise<Value>;
 
+type CheckGiven = { values?: JsonObject; settings?: BackendSettings; scorers?: JsonObject[] };
+
 export interface Definition<Options> {
   /** The schema of the plugin's options, checked before any call. Keys that it does not name are refused. */
   options?: z.ZodType<Options>;
@@ -27,12 +29,9 @@ export interface Definition<Options> {
   preload?(): Awaitable<unknown>;
   /**
    * Refuses what a schema cannot see, such as a bad file, before any call. It is given each case's `values` too,
-   * and a backend is given its entry's `settings`. `remote` says that the trials run on other machines.
+   * and a new run's backend its `settings` and the `scorers`. `remote` says that the trials run on other machines.
    */
-  check?(
-    options: Options,
-    context: { directory: string; values?: JsonObject; settings?: BackendSettings; remote?: boolean },
-  ): Awaitable<unknown>;
+  check?(options: Options, context: CheckGiven & { directory: string; remote?: boolean }): Awaitable<unknown>;
   /** The files that the plugin reads, which are sent to remote workers. `data` is that of a saved output. */
   files?(options: Options, context: { directory: string; data?: Json }): Awaitable<FileUse[]>;
 }

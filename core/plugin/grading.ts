@@ -13,6 +13,8 @@ export interface Grading {
   retype(options: unknown, issues: readonly { code: string; path: PropertyKey[] }[]): unknown;
   /** The number, boolean, list or map that a lone variable gives within a map of data, where it is not printed. */
   valueAt(entry: Entry, path: readonly PropertyKey[], template: string, values: JsonObject): Json | undefined;
+  /** Binds a backend without the parts of its entry that are templates, and adds the means to fill them in. */
+  bindForCases<B>(entry: Entry, definition: unknown, bind: (fixed: Entry) => Promise<B>): Promise<B>;
   /** Checks the conversation that a strategy states, and gives the event that keeps it. */
   statedNote(messages: unknown): EventBody;
   /** The names by which a scorer's template reads the trial. */

@@ -57,6 +57,8 @@ export interface ModelRequest {
   maxTokens?: number;
   seed?: number;
   stop?: string[];
+  /** The backend's options that the case has filled in. Each takes the place of the one that it was opened with. */
+  options?: JsonObject;
   /** Stands for the call's `wire` in the cache's key and in reservations. */
   wire?: { digest: string; bytes: number };
 }

@@ -7,7 +7,15 @@ import {
 } from "@ai-sdk/provider";
 import { BackendError } from "../../core/errors.ts";
 import type { Backend } from "../../core/plugin/contracts.ts";
-import { classifyFailure, errorIn, parseJson, quote, withOutcomes } from "../transport/index.ts";
+import {
+  bodyOfCase,
+  caseBodies,
+  classifyFailure,
+  errorIn,
+  parseJson,
+  quote,
+  withOutcomes,
+} from "../transport/index.ts";
 import { collect } from "./collect.ts";
 import { callOptions } from "./prompt.ts";
 import { billOf, type Generated, replyOf } from "./reply.ts";
@@ -37,6 +45,8 @@ export function languageModelBackend(model: LanguageModelV3, settings: AdapterSe
         ...heldTo(request.maxTokens, providerOptions),
         abortSignal: signal,
       };
+
+      if (request.options) caseBodies.set(signal, bodyOfCase(request));
 
       let generated: Generated | undefined;
       try {

@@ -1,6 +1,7 @@
 import { defineBackend } from "../../core/plugin/contracts.ts";
 import { listPrice } from "../prices/index.ts";
 import { accessVariables, preloadTransport } from "../transport/index.ts";
+import { inBody } from "./case-body.ts";
 import { openChat } from "./chat.ts";
 import { providerAt } from "./dialect.ts";
 import { type ChatCompletionsOptions, completionsUrl, optionsSchema } from "./options.ts";
@@ -13,6 +14,7 @@ export const openAiCompatible = defineBackend<ChatCompletionsOptions>({
   price: listPrice,
   limitKey: (options) =>
     JSON.stringify([completionsUrl(options.baseUrl), options.model, accessVariables(options)]),
+  perCase: inBody,
   thinkingTokens,
   billedTokens,
   preload: preloadTransport,

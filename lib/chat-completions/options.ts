@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { accessOptions, endpointSchema } from "../transport/index.ts";
+import { withTypedFields } from "./case-body.ts";
 
 /** Fields that `body` may not set, each with what to do instead. */
 const reserved = new Map([
@@ -33,6 +34,7 @@ export const optionsSchema = z.object({
           context.addIssue({ code: "custom", path: [field], message: `not allowed: ${remedy}` });
       }
     })
+    .overwrite(withTypedFields)
     .default({})
     .describe("More fields for every request. Null removes a field"),
 });

@@ -1,5 +1,6 @@
 import { isObject } from "../../core/json.ts";
 import type { AssistantMessage, JsonObject, Message, ModelRequest } from "../../core/plugin/model.ts";
+import { bodyOfCase } from "../transport/index.ts";
 import type { Dialect } from "./dialect.ts";
 import type { ChatCompletionsOptions } from "./options.ts";
 
@@ -20,9 +21,11 @@ type Body = Record<string, unknown>;
 export function bodyWriter({
   model,
   stream,
-  body: extra,
+  body: usual,
 }: ChatCompletionsOptions): (request: ModelRequest, dialect: Dialect) => string {
-  return ({ messages, tools, toolChoice, responseSchema, temperature, maxTokens, seed, stop }, dialect) => {
+  return (request, dialect) => {
+    const { messages, tools, toolChoice, responseSchema, temperature, maxTokens, seed, stop } = request;
+    const extra = bodyOfCase(request) ?? usual;
     const body: Body = {
       model,
       messages: messages.map((message) => wireMessage(message, dialect)),

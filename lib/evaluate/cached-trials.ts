@@ -59,8 +59,10 @@ export async function cachedTrials(
 
       const messages = messagesOf(cell, stored);
       const { id, values } = stored;
+      const own = backend.varying?.fill(values);
       return [...Array(suite.repeats).keys()].filter((repeat) => {
-        const request = withSettings({ messages }, backend.settings, repeat);
+        const request = withSettings({ messages }, own?.settings ?? backend.settings, repeat);
+        request.options = own?.filled;
         const trial = { case: { id, values }, repeat, directory };
         return cache.read(replyKeys(backend.identity + files, request, trial, new Map()));
       }).length;

@@ -43,9 +43,9 @@ export function providerSettings(connection: Connection, repairs: Repairs): Prov
     headers: connection.headers,
     authorize: connection.authorize,
     mend: repairs.mend,
-    rewrite(body) {
+    rewrite(body, ofCase) {
       repairs.rewrite?.(body);
-      merge(body, connection.body ?? {});
+      merge(body, ofCase ?? connection.body ?? {});
       connection.rewrite?.(body);
     },
   });

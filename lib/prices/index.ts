@@ -30,7 +30,7 @@ const billedApart =
   /^(plugins|web_search_options|search_parameters|models|provider|speed|inference_geo|serviceTier|audio)$/;
 
 /** A tool that the server runs itself, such as a search, has a fee. */
-const isFunction = (tool: Json): boolean =>
+export const isFunction = (tool: Json): boolean =>
   isObject(tool) && (tool.type === "function" || "input_schema" in tool || "functionDeclarations" in tool);
 
 export interface PricedModel {

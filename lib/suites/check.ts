@@ -35,7 +35,8 @@ export class SuiteCheck {
   readonly registry: Registry;
   readonly #directory: string;
   readonly #remote: boolean;
-  #isNew = false;
+  /** The scorers of a new run. One that has begun has none here. */
+  #scorers: Entry[] | undefined;
   readonly #templates: { text: string; path: Path; required: boolean }[] = [];
   /** Entries whose options differ from case to case. */
   readonly #templated: Use[] = [];
@@ -65,7 +66,7 @@ export class SuiteCheck {
     isNewRun = false,
   ): Promise<SuiteCheck> {
     const check = new SuiteCheck(registry, suite.directory, remote);
-    check.#isNew = isNewRun;
+    if (isNewRun) check.#scorers = suite.scoring.scorers;
     const seen = new Set<string>();
     const isNew = (...parts: unknown[]): boolean => seen.size < seen.add(canonicalJson(parts)).size;
 
@@ -169,26 +170,23 @@ export class SuiteCheck {
 
     this.uses.set(`${kind}/${entry.use}`, [kind, entry.use]);
     const reads = at(path, () => bound.definition.reads?.(bound.options) ?? []);
-    for (const field of reads) this.fields.add(field);
+    const { varying, settings } = this.backends.get(key) ?? {};
+    for (const field of [...reads, ...(varying?.fields ?? [])]) this.fields.add(field);
     if (values && kind !== "backends") for (const field of reads) requireField(values, field, path);
     else this.#need(reads, path);
 
-    const settings = this.#isNew ? this.backends.get(key)?.settings : undefined;
+    const own = this.#scorers && { settings, scorers: path[0] === "score" ? undefined : this.#scorers };
     const check = async (given?: JsonObject): Promise<void> => {
       try {
-        await bound.definition.check?.(bound.options, {
-          directory: this.#directory,
-          values: given,
-          settings,
-          remote: this.#remote,
-        });
+        const context = { ...own, directory: this.#directory, values: given, remote: this.#remote };
+        await bound.definition.check?.(bound.options, context);
       } catch (error) {
         throw OptionError.under(path, error);
       }
     };
     if (bound.definition.check) {
       await check(values);
-      if (!values) this.#checks.push(check);
+      if (!values || varying) this.#checks.push(check);
     }
 
     const { definition, options } = bound;

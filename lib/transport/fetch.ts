@@ -15,13 +15,16 @@ export interface FetchSettings {
   /** More headers, for credentials that expire or that sign the finished request. */
   authorize?(request: { url: string; body?: string }): Promise<Record<string, string>>;
   /** Edits the body that the provider wrote, in place. */
-  rewrite?(body: JsonObject): void;
+  rewrite?(body: JsonObject, ofCase?: JsonObject): void;
   /**
    * Sees the document, or each event's payload, before the provider does. Undefined drops an event. `earlier` has
    * the `type` of each event before this one.
    */
   mend?(payload: Json, earlier?: ReadonlySet<Json | undefined>): Json | undefined;
 }
+
+/** The `body` that a call's case filled in. The signal is all that a provider passes on from a call to its `fetch`. */
+export const caseBodies = new WeakMap<AbortSignal, JsonObject | undefined>();
 
 /**
  * A `fetch` for the AI SDK's providers, and no more of one than they use. It resolves only with a good reply:
@@ -35,7 +38,7 @@ export function createFetch(settings: FetchSettings): typeof fetch {
     let body = init.body as string | undefined;
     if (body && rewrite) {
       const fields: JsonObject = JSON.parse(body);
-      rewrite(fields);
+      rewrite(fields, init.signal ? caseBodies.get(init.signal) : undefined);
       body = JSON.stringify(fields);
     }
 

@@ -14,7 +14,7 @@ export type { Dispatch } from "./dispatch.ts";
 export { readEvents } from "./events.ts";
 export { type HttpReply, replyLimit } from "./exchange.ts";
 export { classifyFailure, errorIn, type Failure, hasStatus, ServerError } from "./failure.ts";
-export { createFetch, type FetchSettings, readDocument } from "./fetch.ts";
+export { caseBodies, createFetch, type FetchSettings, readDocument } from "./fetch.ts";
 export { withOptionalSchema } from "./optional-schema.ts";
 export { refusedReply, requestFault, setUpFault, withOutcomes } from "./outcomes.ts";
 export { fewestTokens, lacksRoom } from "./room.ts";
@@ -22,6 +22,6 @@ export { type HttpRequest, loadDispatch, openClient, type Send } from "./send.ts
 export { parseJson, quote } from "./text.ts";
 export { amountIn, costIn, usageFrom } from "./usage.ts";
 export { fieldsRead, fillBody, needsMoreThanText, stringsIn, variablesOf } from "./variables.ts";
-export { type WholeRequest, wholeBody } from "./whole.ts";
+export { bodyOfCase, type WholeRequest, wholeBody } from "./whole.ts";
 
 export const preloadTransport = (): Promise<unknown> => import("./dispatch.ts");

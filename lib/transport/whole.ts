@@ -5,15 +5,20 @@ import type { JsonObject, ModelRequest } from "../../core/plugin/model.ts";
 /** A request that an agent wrote in the backend's own format, and that is sent on whole. */
 export type WholeRequest = NonNullable<CallOptions["wire"]>;
 
+/** The entry's `body` as the case filled it in, if it has templates. */
+export const bodyOfCase = ({ options }: ModelRequest): JsonObject | undefined =>
+  isObject(options?.body) ? options.body : undefined;
+
 /**
  * The agent's body with what the backend's entry decides. The entry's `body` wins over the agent's fields, or two
  * cells that differ only in it would be the same.
  */
 export function wholeBody(
   { body }: WholeRequest,
-  { temperature }: ModelRequest,
+  request: ModelRequest,
   entry: { model: string; stream: boolean; body?: JsonObject },
 ): JsonObject {
+  const { temperature } = request;
   // These two fields name other models for the server to fall back on, whose replies would count as this one's.
   const { models: _models, fallbacks: _fallbacks, stream: _stream, stream_options, ...kept } = body;
   return overlaid(
@@ -23,7 +28,7 @@ export function wholeBody(
       ...(temperature !== undefined && { temperature }),
       ...(entry.stream && { stream: true, ...(stream_options && { stream_options }) }),
     },
-    entry.body ?? {},
+    bodyOfCase(request) ?? entry.body ?? {},
   );
 }
 

@@ -1,7 +1,9 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { readFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { relative, sep } from "node:path";
 import { createInterface } from "node:readline";
+import { setImmediate } from "node:timers/promises";
 import { createJiti } from "jiti";
 import { probeHome } from "../../core/home.ts";
 import { type NamedParameters, namedParameters } from "./javascript-signature.ts";
@@ -146,6 +148,37 @@ function watchUseAsText(given: object): () => void {
   };
 }
 
+/** Each call's way to fail, for the promises and timers that it starts. It gives false once the call has ended. */
+const owners = new AsyncLocalStorage<(error: unknown) => boolean>();
+
+/** An error that nothing catches would end the interpreter, and with it whichever call came next. */
+function owningStrays(work: () => Promise<unknown>): Promise<unknown> {
+  let isOver = false;
+  return new Promise((resolve, reject) => {
+    const fail = (error: unknown): boolean => {
+      reject(error);
+      return !isOver;
+    };
+    // Node reports a rejection that nothing handles only at the end of the turn.
+    owners
+      .run(fail, work)
+      .then((result) => setImmediate(result))
+      .then(resolve, reject);
+  }).finally(() => {
+    isOver = true;
+  });
+}
+
+function onStray(error: unknown): void {
+  // The user's own handler decides, if there is one.
+  if (process.listenerCount("uncaughtException") > 1) return;
+
+  const fail = owners.getStore();
+  if (fail?.(error)) return;
+  console.error(fail ? "After a call had answered, its code threw:" : "Uncaught:", error);
+  if (!fail) process.exit(1);
+}
+
 async function invoke(id: number, request: Invocation): Promise<void> {
   const { given, byName, keeps, env = {}, provider } = request;
   const outer = Object.keys(env).map((name) => [name, process.env[name]] as const);
@@ -156,9 +189,9 @@ async function invoke(id: number, request: Invocation): Promise<void> {
     const { call, arrange } = find(request);
     const values = byName ? arrange(given) : Object.values(given);
     const refuseUseAsText = watchUseAsText(given);
-    outcome = {
-      result: await joined(await call(...values, ...(provider ? [{ abortSignal: unaborted }] : []))),
-    };
+    const work = async (): Promise<unknown> =>
+      joined(await call(...values, ...(provider ? [{ abortSignal: unaborted }] : [])));
+    outcome = { result: await owningStrays(work) };
     refuseUseAsText();
   } catch (error) {
     outcome = failure(error);
@@ -204,6 +237,7 @@ try {
 } catch (error) {
   send({ id: 0, ...failure(error), isBroken: true });
 }
+process.on("uncaughtException", onStray);
 createInterface({ input: channel })
   .on("line", handle)
   .on("close", () => process.exit(0));

@@ -4,6 +4,7 @@ import { defineBackend } from "../../../core/plugin/contracts.ts";
 import type { Json, JsonObject } from "../../../core/plugin/model.ts";
 import { Secret } from "../../../core/plugin/ref.ts";
 import { Masker } from "../../../core/secrets/masker.ts";
+import { inBody } from "../../../lib/chat-completions/case-body.ts";
 import { billedTokens, thinkingTokens } from "../../../lib/chat-completions/reply-tokens.ts";
 import { providerSettings } from "../../../lib/hosted/connection.ts";
 import { checkThinking } from "../../../lib/hosted/settings.ts";
@@ -96,6 +97,7 @@ export const bedrock = defineBackend<Options>({
   label: ({ model }) => model,
   model: ({ model }) => ({ provider: "aws.bedrock", name: model }),
   price: listPrice,
+  perCase: inBody,
   limitKey: (given) => JSON.stringify([given.baseUrl, given.model, given.profile, accessVariables(given)]),
   thinkingTokens: (given) => thinkingTokens(modelFields(given)),
   billedTokens: (given, maxTokens) => billedTokens(modelFields(given), maxTokens),

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { defineBackend } from "../../../core/plugin/contracts.ts";
 import { Secret } from "../../../core/plugin/ref.ts";
+import { inBody } from "../../../lib/chat-completions/case-body.ts";
 import { billedTokens, thinkingTokens } from "../../../lib/chat-completions/reply-tokens.ts";
 import { connectionOf, geminiBody } from "../../../lib/hosted/options.ts";
 import { checkThinking } from "../../../lib/hosted/settings.ts";
@@ -96,6 +97,7 @@ export const vertex = defineBackend<Options>({
   label: ({ model }) => model,
   model: ({ model }) => ({ provider: "gcp.vertex_ai", name: model }),
   price: listPrice,
+  perCase: inBody,
   limitKey: (given) => JSON.stringify([given.baseUrl, given.project, given.model, accessVariables(given)]),
   thinkingTokens,
   billedTokens,

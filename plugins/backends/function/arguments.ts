@@ -85,6 +85,19 @@ export class FunctionArguments {
     }
   }
 
+  /** A parameter with a default may be named like the answer by chance, and the function would then be told it. */
+  refuseAnswers(values: JsonObject, isAnswer: (name: string) => boolean): void {
+    for (const { name, isRequired } of this.#signature.parameters) {
+      if (isRequired || Object.hasOwn(this.#fixed, name) || !isAnswer(foldName(name))) continue;
+      if (fieldNamed(values, name) === undefined) continue;
+      throw new OptionError(
+        ["function"],
+        `${this.#signature.place}: the optional parameter "${name}" would get the case's field of that name, which ` +
+          `holds the expected answer. Rename one of them, or if that is meant, set arguments: { ${name}: "{{ ${name} }}" }`,
+      );
+    }
+  }
+
   /** The marks for what the function is not told. Throws where it would be graded on what it never heard. */
   unheard(request: ModelRequest, values: JsonObject): string[] {
     const takes = (name: string): boolean => this.#taken.has(name);

@@ -32,8 +32,8 @@ function app(files, given = {}, directory = project(files)) {
         { messages },
         { case: { id: "a", values }, signal, trial: { id, cell: { prompt: "{{ question }}" } } },
       ),
-    async check(values) {
-      await definition.check(options, { directory });
+    async check(values, scorers) {
+      await definition.check(options, { directory, scorers });
       await definition.check(options, { directory, values });
     },
   };
@@ -286,4 +286,31 @@ describe("a function is not graded on the wrong text", () => {
     expect((await ask({ result: { messages } })).toolsRun).toMatchObject([{ ...call, isError: true }]);
     expect((await ask({ result: { toolCalls } })).toolsRun).toMatchObject([call]);
   });
+});
+
+test("an error that nothing catches fails the call that caused it, and no other", async () => {
+  const { ask } = app({
+    "app.mjs": `export async function answer({ question }) {
+  if (question === "now") Promise.reject(new Error("stray"));
+  if (question === "later") setTimeout(() => globalThis.release = () => reject(new Error("late")));
+  if (question === "next") await new Promise((go) => setTimeout(() => setTimeout(go, 1, release()), 5));
+  let reject;
+  new Promise((_, given) => (reject = given));
+  return question;
+}`,
+  });
+  await expect(ask({ question: "now" })).rejects.toThrow("stray");
+  expect((await ask({ question: "later" })).content).toBe("later");
+  expect((await ask({ question: "next" })).content).toBe("next");
+});
+
+test("an optional parameter is not told the expected answer by chance", async () => {
+  const files = { "app.mjs": "export const answer = ({ question, city = '', k = 3 }) => city + k;" };
+  const scorers = [
+    { use: "contains", value: "{{ city }}" },
+    { use: "retrieval", k: "{{ k }}" },
+  ];
+  const values = { question: "Where?", city: "Oslo", k: 5 };
+  await expect(app(files).check(values, scorers)).rejects.toThrow(/app.mjs:1: the optional parameter "city"/);
+  await app(files, { arguments: { city: "{{ city }}" } }).check(values, scorers);
 });

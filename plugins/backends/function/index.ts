@@ -14,6 +14,7 @@ import {
 } from "../../../lib/user-code/functions.ts";
 import { type InterpreterSetup, languageOf } from "../../../lib/user-code/launch.ts";
 import { InterpreterPool } from "../../../lib/user-code/pool.ts";
+import { answerFields } from "./answers.ts";
 import { FunctionArguments } from "./arguments.ts";
 import { type FunctionBackend, openBridged } from "./bridged.ts";
 import { type FunctionOptions, javascriptOptions, pythonOptions } from "./options.ts";
@@ -80,7 +81,7 @@ function open(setup: InterpreterSetup, options: FunctionOptions, limit?: number)
 }
 
 /** A suite's check gives the same options again with each case. */
-const checked = new WeakMap<FunctionOptions, FunctionArguments>();
+const checked = new WeakMap<FunctionOptions, [FunctionArguments, isAnswer?: (name: string) => boolean]>();
 
 function backendFor(
   language: InterpreterSetup["language"],
@@ -96,19 +97,24 @@ function backendFor(
     reads: (options) =>
       fieldsRead(stringsIn(options.arguments)).filter((field) => !/^conversation(Id|_id)$/.test(field)),
 
-    async check(options, { directory, values, remote }) {
+    async check(options, { directory, values, remote, scorers }) {
       if (!values) {
         refuseClash(options);
         try {
           const setup = setupOf(language, options, directory);
           if (remote) return;
           const signature = await checkedSignature(setup, options.function, true);
-          checked.set(options, new FunctionArguments(signature, options.arguments));
+          checked.set(options, [
+            new FunctionArguments(signature, options.arguments),
+            scorers && answerFields(scorers),
+          ]);
         } catch (error) {
           throw OptionError.under(["function"], error);
         }
       }
-      checked.get(options)?.check(values);
+      const [filler, isAnswer] = checked.get(options) ?? [];
+      filler?.check(values);
+      if (values && isAnswer) filler?.refuseAnswers(values, isAnswer);
     },
 
     open: (options, { directory }) =>

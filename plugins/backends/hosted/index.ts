@@ -23,17 +23,17 @@ function native(
   vendor: Vendor,
   open: (connection: Connection) => Promise<Backend>,
 ): BackendDefinition<HostedOptions> {
-  // An entry is checked again for each case, but the result cannot differ, so each set of options is checked once.
-  const checked = new WeakSet<HostedOptions>();
+  // An entry is checked again for each case, but the result cannot differ, so each set of settings is checked once.
+  const checked = new WeakSet<object>();
 
   return {
     ...hosted(vendor),
     open: (options) => open(connectionOf(vendor, options)),
     async check(options, { settings }) {
-      if (!settings || checked.has(options)) return;
+      if (!settings || checked.has(settings)) return;
       checkThinking(options, settings);
       await checkTemperature(open, options, settings);
-      checked.add(options);
+      checked.add(settings);
     },
   };
 }

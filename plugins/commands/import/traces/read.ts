@@ -54,6 +54,19 @@ const chatFields = (values: JsonObject): string[] =>
     (name) => isChat(values[name]) && /"role":"(assistant|ai)"/i.test(textOf(values[name])),
   );
 
+/** A gateway's log keeps each request whole beside its response, either of which may be JSON as text or hold a `body`. */
+function payloadOf(given: Json | undefined): JsonObject {
+  const value = structured(given ?? null);
+  if (!isObject(value)) return {};
+  return value.body ? payloadOf(value.body) : value;
+}
+
+function requestIn({ request }: JsonObject): JsonObject | undefined {
+  const { messages, input, system, instructions } = payloadOf(request);
+  const given = messages ?? (typeof input === "string" ? [{ role: "user", content: input }] : input);
+  return Array.isArray(given) ? { messages: given, system: system ?? instructions ?? null } : undefined;
+}
+
 /** Tells by its first record whether a file holds traces or chats. */
 export async function kindOfLog(file: string): Promise<Logs["from"] | undefined> {
   if (!["json", "jsonl", "ndjson", "log", "txt"].includes(formatOf(file))) return undefined;
@@ -64,13 +77,13 @@ export async function kindOfLog(file: string): Promise<Logs["from"] | undefined>
   if (/^[\s[]*\{\s*"resource(Spans|Logs|Metrics)"/.test(opening)) return "traces";
   // Other programs' results are one large document, which should be parsed only once.
   if (formatOf(file) === "json" && /^\s*\{[^[]*"(results|eval)"\s*:\s*\{/.test(opening)) return undefined;
-  if (!/"(span_id|role)"/.test(opening)) return undefined;
+  if (!/"(span_id|role)\\?"/.test(opening)) return undefined;
 
   for await (const { values } of recordsOf([file], anyJson)) {
     if (isTelemetry(values)) return "traces";
     // The prompts of a promptfoo configuration may be a chat.
     if ("providers" in values || "targets" in values) return undefined;
-    return isMessage(values) || isChat(values.messages) || chatFields(values).length > 0
+    return isMessage(values) || isChat(values.messages) || requestIn(values) || chatFields(values).length > 0
       ? "chat logs"
       : undefined;
   }
@@ -154,27 +167,37 @@ export async function readTraces(files: string[]): Promise<Logs> {
 /** A log of requests keeps the reply beside the messages: as text, as a message or as the API's whole response. */
 function replyBeside(values: JsonObject): Json[] {
   const given = values.response ?? values.completion ?? values.reply ?? values.output;
-  if (typeof given === "string") return [{ role: "assistant", content: given }];
-  const message = isObject(given) ? (fieldAt(given, "choices.0.message") ?? given) : undefined;
+  // Text that is JSON may be the answer itself, unless it has the parts of a response.
+  const isResponse = ["choices", "role", "error", "object"].some((key) => key in payloadOf(given));
+  if (typeof given === "string" && !(isResponse && values.request))
+    return [{ role: "assistant", content: given }];
+
+  const response = payloadOf(given);
+  if (Array.isArray(response.output)) return response.output;
+  const message = fieldAt(response, "choices.0.message") ?? response;
   return isObject(message) && message.role === "assistant" ? [message] : [];
 }
 
 const lastSpeakerMarks: Record<string, string[]> = { user: ["user-spoke-last"], tool: ["tool-spoke-last"] };
 
 function chatOf({ values, file, line }: SourceCase, field: string): Logged {
-  const { [field]: _, ...fields } = values;
+  const request = /^request\b/.test(field) ? requestIn(values) : undefined;
+  const { [request ? "request" : field]: _, ...fields } = values;
   try {
-    const given = structured(fieldAt(values, field) ?? null);
+    const given = request?.messages ?? structured(fieldAt(values, field) ?? null);
     if (!Array.isArray(given))
       throw new InputError("expected a list of messages. Name its field with --messages");
 
     // Anthropic's requests keep the system prompt beside the messages.
-    const system: Json[] = values.system ? [{ role: "system", content: values.system }] : [];
+    const { system: instructions } = request ?? values;
+    const system: Json[] = instructions ? [{ role: "system", content: instructions }] : [];
     const messages = readMessages(given, () => undefined);
-    if (messages.at(-1)?.role !== "assistant") messages.push(...readMessages(replyBeside(values)));
+    const reply = request || messages.at(-1)?.role !== "assistant" ? readMessages(replyBeside(values)) : [];
+    messages.push(...reply);
     if (messages[0]?.role !== "system") messages.unshift(...readMessages(system));
 
-    const isAnswered = messages.some(({ role }) => role === "assistant");
+    // The earlier turns of a request that failed are no reply to it.
+    const isAnswered = (request ? reply : messages).some(({ role }) => role === "assistant");
     const contexts = structured(values.contexts ?? null);
     return {
       place: `${file}:${line}`,
@@ -208,7 +231,7 @@ export async function readChats(files: string[], named?: string): Promise<Logs> 
     const found = field ? [field] : chatFields(values);
     if (found.length > 1)
       throw faultAt(file, line, `the chat may be ${found.join(" or ")}. Name it with --messages.`);
-    field = found[0] ?? "messages";
+    field = found[0] ?? (requestIn(values) && !values.messages ? "request" : "messages");
     all.push(chatOf(record, field));
   }
 

@@ -211,3 +211,27 @@ test("a case holds the user's question, without the old contexts or the user's c
   expect([found.conversation, found.logged.output]).toEqual([said("Why?"), "Because"]);
   expect(found.attributes).toEqual({ "http.route": "/ask" });
 });
+
+test("a log of requests and responses is read, and a request that failed has no reply", async () => {
+  const said = (role, content) => ({ role, content });
+  const messages = [said("user", "Hi"), said("assistant", "Yes?"), said("user", "Why?")];
+  const completion = { choices: [{ message: said("assistant", "Because") }] };
+  const trials = await trialsOf(
+    saved([
+      { request: { messages }, response: completion },
+      { request: JSON.stringify({ messages }), response: JSON.stringify(completion) },
+      {
+        request: { body: { system: "Be brief", messages } },
+        response: { body: said("assistant", "Because") },
+      },
+      { request: { input: "Why?" }, response: { output: [said("assistant", "Because")] } },
+      { request: { messages }, response: { error: { message: "overloaded" } } },
+    ]),
+  );
+
+  expect(trials.pop().verdict.message).toBe("the chat holds no reply");
+  expect(trials.map(({ values, output }) => values.prompt + output.text)).toEqual(
+    Array(4).fill("Why?Because"),
+  );
+  expect(trials[2].view.messages[0]).toEqual(said("system", "Be brief"));
+});
