@@ -1,5 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { extname, resolve } from "node:path";
+import { messageOf } from "../core/errors.ts";
 import type { FileUse } from "../core/plugin/definition.ts";
 import type { Image } from "../core/plugin/model.ts";
 import { excerpt } from "../core/terminal.ts";
@@ -51,4 +52,32 @@ export async function readImage(source: string, directory: string): Promise<Imag
 
   checkSize(file.size);
   return { mediaType, base64: await readFile(path, "base64") };
+}
+
+/** Downloads an image, with no credentials. What the server does not call an image is never read, and so never sent on. */
+export async function downloadImage(url: string, signal: AbortSignal): Promise<Image> {
+  const { EnvHttpProxyAgent, fetch } = await import("undici");
+  const dispatcher = new EnvHttpProxyAgent();
+  try {
+    // Some hosts refuse a client that does not name itself.
+    const response = await fetch(url, { signal, dispatcher, headers: { "user-agent": "probe-harness" } });
+    const [mediaType = ""] = (response.headers.get("content-type") ?? "").split(";");
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    if (![...mediaTypes.values()].includes(mediaType)) throw new Error("it is no PNG, JPEG, GIF or WebP");
+
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for await (const chunk of response.body ?? []) {
+      size += chunk.length;
+      if (size > mostBytes) throw new Error("it is over the limit of 20 MiB");
+      chunks.push(chunk);
+    }
+    return { mediaType, base64: Buffer.concat(chunks).toString("base64") };
+  } catch (error) {
+    throw new Error(
+      `the image "${excerpt(url, 80)}" cannot be downloaded: ${messageOf(Object(error).cause ?? error)}`,
+    );
+  } finally {
+    await dispatcher.destroy();
+  }
 }

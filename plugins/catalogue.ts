@@ -189,6 +189,7 @@ export const catalogue: Catalogue = {
     harbor,
     polyglot,
     "swe-bench": sweBench,
+    "promptfoo-tests": () => import("./commands/import/index.ts"),
     "whole-file": () => import("./readers/whole-file/index.ts"),
   },
 

@@ -17,19 +17,12 @@ import { LaneCommand } from "../lane-command.ts";
 const version = "0.126.0";
 const madeUpKey = "made-up-key-9876543210-abcd";
 
-/** What a user would name where a configuration leaves the choice to promptfoo. Nothing is sent to these. */
-const graders = { grader: "openai:chat:gpt-4o", embedder: "openai:embedding:text-embedding-3-large" };
-
-/** A configuration is tried with each of these in turn, as its refusals would advise. */
-const steps: [string, ImportChoices][] = [
-  ["with no flag", {}],
-  ["with graders named", graders],
-  ["with code run", { ...graders, runCode: true }],
-  ["by way of promptfoo", { ...graders, runCode: true, viaPromptfoo: true }],
+/** A configuration is tried with each of these in turn, if one of its refusals is of a kind that the step may answer. */
+const steps: [string, ImportChoices, RegExp?][] = [
+  ["with no flag", { viaPromptfoo: false }],
+  ["with promptfoo installed", {}, /--via-promptfoo|setting "|the embedder/],
+  ["with code run", { runCode: true }, /--run-code/],
 ];
-
-/** Whether the flags answer a refusal. A configuration is tried again only if they answer all of its refusals. */
-const isAnswered = /--(grader|embedder|run-code|via-promptfoo)|setting "|the embedder|filter not found/;
 
 /** A key that promptfoo acts on, and that an import only reports as left out. Its configuration is not whole. */
 const isDropped = /"tracing" was left out/;
@@ -46,7 +39,7 @@ const causes: [string, RegExp][] = [
   ],
   ["a provider or its settings", /provider|setting "|embedder|Adaline|matrix\.backend/],
   ["an assertion", /assertion|assertScoringFunction|score\[/],
-  ["hooks or state between tests", /"extensions"|storeOutputAs|_conversation/],
+  ["hooks", /"extensions"/],
 ];
 
 interface Flags {
@@ -67,7 +60,7 @@ async function refusalsOf(file: string, out: string, choices: ImportChoices): Pr
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const [heading = "", ...lines] = error.message.split("\n");
-    return heading.includes("nothing was written") ? lines.slice(0, -1) : [heading];
+    return heading.includes("cannot be carried over") ? lines.slice(0, -1) : [heading];
   } finally {
     for (const name of Object.keys(process.env)) if (!before.has(name)) delete process.env[name];
     process.chdir(repository);
@@ -82,10 +75,10 @@ async function measure(examples: string, { pattern, retain }: Flags): Promise<vo
   };
 
   let left = new Map(tried.map((file): [string, string[]] => [file, []]));
-  for (const [index, [name, choices]] of steps.entries()) {
+  for (const [index, [name, choices, answers]] of steps.entries()) {
     const refused = new Map<string, string[]>();
     for (const [number, [file, earlier]] of [...left].entries()) {
-      const mayHelp = earlier.every((line) => isAnswered.test(line));
+      const mayHelp = !answers || earlier.some((line) => answers.test(line));
       const refusals = mayHelp
         ? await refusalsOf(join(examples, file), `imported-${index}-${number}.yaml`, choices)
         : earlier;
@@ -97,9 +90,7 @@ async function measure(examples: string, { pattern, retain }: Flags): Promise<vo
 
   for (const [file, refusals] of left) {
     const [cause = "something else"] =
-      causes.find(([, fits]) =>
-        refusals.some((line) => fits.test(line) && !line.includes(" is named, and")),
-      ) ?? [];
+      causes.find(([, fits]) => refusals.some((line) => fits.test(line))) ?? [];
     series[`refused for ${cause}`] = {
       count: (series[`refused for ${cause}`]?.count ?? 0) + 1,
       of: left.size,

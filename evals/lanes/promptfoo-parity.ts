@@ -2,7 +2,7 @@ import "../../cli/built-ins.ts";
 import { execFile, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
+import { isDeepStrictEqual, promisify } from "node:util";
 import type { Command } from "commander";
 import { npmPeer, peersNode } from "../../benchmarks/harness/install.ts";
 import { onLoopbackOnly } from "../../benchmarks/harness/loopback.ts";
@@ -72,6 +72,7 @@ async function measure(program: string[], packages: string, only: string[], reta
   const series = {
     "same grade": { count: 0, of: 0 },
     "same output": { count: 0, of: 0 },
+    "same with --run-code": { count: 0, of: 0 },
     "intended differences": { count: 0, of: 0 },
     "types that pass and fail": { count: 0, of: 0 },
   };
@@ -85,6 +86,9 @@ async function measure(program: string[], packages: string, only: string[], reta
     writeFiles(folder, files, server.origin);
     if (files === byWayOfPromptfoo) symlinkSync(packages, join(folder, "node_modules"));
     const ours = await probeVerdicts(folder);
+    // What --run-code writes into a case file must run as what the suite makes when it loads.
+    const isLive = readFileSync(join(folder, "probe/suite.yaml"), "utf8").includes("promptfoo-tests");
+    if (isLive) tally("same with --run-code", isDeepStrictEqual(ours, await probeVerdicts(folder, true)));
     const results = await runPromptfoo(program, folder);
     const theirs: Verdicts = results.map((result) =>
       result.testCase.options?.transform

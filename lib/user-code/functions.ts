@@ -81,7 +81,7 @@ function build(code: string, parameters: string[]): Callable {
 
 const modules = new Map<string, Promise<Record<string, unknown>>>();
 
-async function importModule(path: string): Promise<Record<string, unknown>> {
+export async function importModule(path: string): Promise<Record<string, unknown>> {
   const { createJiti } = await import("jiti");
   return createJiti(path, { fsCache: false }).import(path);
 }
@@ -96,7 +96,10 @@ export async function loadExport(
   if (!modules.has(path)) modules.set(path, importModule(path));
 
   const exports = await modules.get(path);
-  const found = name === undefined ? (exports?.default ?? exports) : exports?.[name];
+  const found =
+    name === undefined
+      ? (exports?.default ?? exports)
+      : name.split(".").reduce<unknown>((holder, key) => Object(holder)[key], exports);
   if (typeof found !== "function") throw new Error(`${module} exports no function ${name ?? "by default"}`);
   return found as Callable;
 }

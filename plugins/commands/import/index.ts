@@ -1,11 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { InputError } from "../../../core/errors.ts";
 import { definePlugin } from "../../../core/plugin/plugin.ts";
-import { defineCommand } from "../../../core/plugin/run-contracts.ts";
+import { defineCommand, defineReader } from "../../../core/plugin/run-contracts.ts";
 import { printable } from "../../../core/terminal.ts";
 import { printJson, repeated } from "../../../lib/command-line/flags.ts";
 import { present } from "../../../lib/command-line/present.ts";
 import { counted } from "../../../lib/wording.ts";
+import { liveOptions } from "./config/live-options.ts";
 import type { ImportChoices } from "./config/source.ts";
 import type { LogFlags } from "./traces/import.ts";
 
@@ -17,7 +18,7 @@ function threshold(text: string): number {
 }
 
 async function isConfiguration(file: string): Promise<boolean> {
-  if (!/\.json$/i.test(file)) return /\.ya?ml$/i.test(file);
+  if (!/\.json$/i.test(file)) return /\.(ya?ml|[cm]?[jt]s)$/i.test(file);
 
   // Results may be far larger than a configuration, and should be parsed only once.
   if (statSync(file).size > 10e6) return false;
@@ -29,20 +30,21 @@ async function writeSuite(file: string, { out, json, ...choices }: Flags): Promi
   const written = await (await import("./config/write.ts")).importConfiguration(file, out, choices);
   if (json) return printJson(written);
 
-  const { suite, caseFile, cases, variables, changes, unsettled } = written;
+  const { suite, caseFile, cases, variables, decisions, changes, unsettled } = written;
   const unset = variables.filter((name) => !process.env[name]);
+  const section = (heading: string, items: string[]): string[] =>
+    items.length > 0 ? ["", heading, ...items.map((line) => `  ${line}`)] : [];
   const lines = [
-    `Wrote ${suite}, and ${counted(cases, "case")} in ${caseFile}`,
-    ...(changes.length > 0
-      ? ["", "What differs from promptfoo:", ...changes.map((line) => `  ${line}`), ""]
-      : []),
-    ...(unsettled.length > 0
-      ? [
-          "Left out, so that the suite passes no gate until you settle each under `unsettled`:",
-          ...unsettled.map((line) => `  ${line}`),
-          "",
-        ]
-      : []),
+    cases === null
+      ? `Wrote ${suite}, which reads its cases from ${caseFile}`
+      : `Wrote ${suite}, and ${counted(cases, "case")} in ${caseFile}`,
+    ...section("Decided for you:", decisions),
+    ...section("What differs from promptfoo:", changes),
+    ...section(
+      "Left out, so that the suite passes no gate until you settle each under `unsettled`:",
+      unsettled,
+    ),
+    "",
     `Next: ${unset.length > 0 ? `set ${unset.join(", ")}, then ` : ""}probe eval ${suite}`,
   ];
   process.stdout.write(printable(`${lines.join("\n")}\n`));
@@ -54,9 +56,6 @@ async function run(files: string[], flags: Flags): Promise<void> {
   for (const file of files) {
     if (!existsSync(file)) throw new InputError(`there is no file at ${file}`);
     if (files.indexOf(file) !== files.lastIndexOf(file)) throw new InputError(`${file} is named twice`);
-    if (/\.[cm]?[jt]s$/.test(file)) {
-      throw new InputError(`${file} is code, and not data. Save the configuration as YAML or JSON.`);
-    }
   }
 
   // A few-shot sample holds an assistant's messages, so these come before chats. --case makes any file a table.
@@ -89,6 +88,14 @@ function printNotes(notes: string[]): void {
 }
 
 export default definePlugin({
+  readers: {
+    "promptfoo-tests": defineReader({
+      options: liveOptions,
+      async *read({ file }, options) {
+        yield* (await import("./config/live.ts")).readLiveTests(file, options);
+      },
+    }),
+  },
   commands: {
     import: defineCommand({
       configure: (command) =>
@@ -101,13 +108,17 @@ export default definePlugin({
             "--out <path>",
             "the suite's file or folder (default: beside the configuration), or the run's folder",
           )
-          .option("--grader <provider>", "the judge, as promptfoo names it, where the configuration has none")
+          .option(
+            "--grader <provider>",
+            "the judge where the configuration names none (default: promptfoo's)",
+          )
           .option("--embedder <provider>", "the same for the embeddings of similar")
-          .option("--run-code", "run the configuration's code that makes tests, variables and filters")
+          .option("--run-code", "run the configuration's code now, and write what it makes into the suite")
           .option(
             "--via-promptfoo",
-            "have the promptfoo package run the providers and assertions that Probe lacks",
+            "have the promptfoo package run what Probe lacks (default: if it is installed)",
           )
+          .option("--no-via-promptfoo", "refuse what Probe lacks, even so")
           .option(
             "--partial",
             "write what can be carried over; the suite then passes no gate until it is settled",

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { jsonOrText } from "../../../core/json.ts";
 import type { ScoreContext } from "../../../core/plugin/context.ts";
 import { defineScorer } from "../../../core/plugin/contracts.ts";
-import type { Json } from "../../../core/plugin/model.ts";
+import type { Json, JsonObject } from "../../../core/plugin/model.ts";
 import { definePlugin } from "../../../core/plugin/plugin.ts";
 import { ref } from "../../../core/plugin/ref.ts";
 import { fieldAt, textOf } from "../../../core/suite/template.ts";
@@ -25,7 +26,7 @@ const withContexts = judged.extend({
     .string()
     .min(1)
     .optional()
-    .describe("Their dotted path in the data, for a case's own scorers, which take no templates"),
+    .describe("Their dotted path in the data, or as output.x in a JSON reply, for a case's own scorers"),
 });
 
 function questionOf({ prompt, messages }: ScoreContext, given: string | undefined): string {
@@ -39,7 +40,11 @@ function passagesOf(
   trial: ScoreContext,
   { contexts, contextsAt }: { contexts?: Json; contextsAt?: string },
 ): string[] {
-  const given = contextsAt ? fieldAt(Object(trial.data), contextsAt) : contexts;
+  // A `transform` changes the output that is graded, and leaves the reply in the conversation as it was.
+  const reply = (): JsonObject => ({ output: jsonOrText(trial.messages.at(-1)?.content ?? "") });
+  const given = contextsAt
+    ? (fieldAt(Object(trial.data), contextsAt) ?? fieldAt(reply(), contextsAt))
+    : contexts;
   if (contextsAt && (given ?? null) === null)
     throw new Error(`the trial's data has nothing at ${contextsAt}`);
 

@@ -19,8 +19,9 @@ import {
   resultOf,
 } from "../../../lib/user-code/functions.ts";
 import { type InterpreterSetup, languageOf } from "../../../lib/user-code/launch.ts";
+import { followPlan, planOf } from "./plan.ts";
 
-/** Asks once, as promptfoo does, for imported suites with a prompt that code makes or with checks on tool calls. */
+/** Asks as promptfoo does, for imported suites that need more than a template and a reply's text. */
 
 const options = z.object({
   history: z.array(z.json()).default([]).describe("Messages that come before the prompt"),
@@ -29,6 +30,10 @@ const options = z.object({
   config: z.record(z.string(), z.json()).default({}),
   fields: z.array(z.string()).default([]).describe("The case fields that the function reads"),
   providers: z.record(z.string(), z.string()).default({}).describe("promptfoo's id for each backend's label"),
+  plan: z
+    .string()
+    .optional()
+    .describe("A case field with the earlier tests to ask, image URLs or a fixed output"),
   callsAs: z
     .record(z.string(), z.enum(["tool_calls", "function_call", "tool_use", "functionCall"]))
     .default({})
@@ -99,6 +104,7 @@ const promptfoo = defineStrategy({
   files: (given) => functionFiles(given.function),
   async check(given, { directory, values, remote }) {
     readMessages(given.history);
+    if (values) planOf(values, given.plan);
     if (!given.function) return;
 
     const setup = setupOf(given.function.module, given, directory);
@@ -106,17 +112,23 @@ const promptfoo = defineStrategy({
     if (!remote) await checkedSignature(setup, given.function, !values);
   },
   async run(trial, given) {
+    const plan = planOf(trial.case.values, given.plan);
+    if (plan.output !== undefined) return { output: plan.output, marks: ["provider-output"] };
+
+    async function ask(asked: Message[], span?: string): Promise<string> {
+      const conversation = [...readMessages(given.history), ...asked];
+      const system = await trial.system(conversation);
+      const messages: Message[] = system
+        ? [{ role: "system", content: system }, ...conversation]
+        : conversation;
+      const reply = await trial.model.generate({ messages }, { span });
+      return outputOf(reply, given.callsAs[textOf(trial.cell.backend.label)]);
+    }
+
     const asked = given.function
       ? await madeByCode(trial, given, given.function.module)
       : (chatOf(trial.cell.prompt, trial.case.values) ?? [{ role: "user" as const, content: trial.prompt }]);
-    const conversation = [...readMessages(given.history), ...asked];
-    const system = await trial.system(conversation);
-
-    const messages: Message[] = system
-      ? [{ role: "system", content: system }, ...conversation]
-      : conversation;
-    const reply = await trial.model.generate({ messages });
-    return { output: outputOf(reply, given.callsAs[textOf(trial.cell.backend.label)]) };
+    return { output: await ask(await followPlan(trial, plan, asked, ask)) };
   },
 });
 

@@ -10,6 +10,10 @@ export interface VendorApi {
   use: string;
   /** The variable that promptfoo takes the key from. */
   key?: string;
+  /** Set if the key is sent only where its variable is set. */
+  needsNoKey?: boolean;
+  /** Settings that people often write, and that promptfoo does not send. */
+  ignored?: string[];
   /** Given where Probe's backend has no address of its own. */
   baseUrl?: string;
   /** Variables that promptfoo takes an address from. */
@@ -161,7 +165,13 @@ const onAzure = (api: VendorApi, options = {}): VendorApi => ({
   ...api,
   use: "azure",
   key: "AZURE_API_KEY",
-  addresses: ["AZURE_API_BASE_URL", "AZURE_OPENAI_API_BASE_URL", "AZURE_API_HOST", "AZURE_OPENAI_API_HOST"],
+  addresses: [
+    "AZURE_API_BASE_URL",
+    "AZURE_OPENAI_API_BASE_URL",
+    "AZURE_OPENAI_BASE_URL",
+    "AZURE_API_HOST",
+    "AZURE_OPENAI_API_HOST",
+  ],
   read: `${api.read} apiVersion deploymentName`,
   settings: (config, model) => ({ ...options, ...api.settings(config, model) }),
 });
@@ -180,8 +190,15 @@ const compatible = Object.entries(compatibleVendors).map(([name, [baseUrl, key]]
   ];
 });
 
+const compatibleApis: Record<string, VendorApi> = Object.fromEntries(compatible);
+
 export const apis: Record<string, VendorApi> = {
-  ...Object.fromEntries(compatible),
+  ...compatibleApis,
+  litellm: {
+    ...compatibleApis.litellm,
+    needsNoKey: true,
+    settings: (config, model) => chat.settings({ omitDefaults: true, ...config }, model),
+  } as VendorApi,
   openai: { ...chat, ...openai, baseUrl: "https://api.openai.com/v1" },
   "openai:responses": { ...responses, ...openai },
   azure: onAzure(chat),
@@ -204,6 +221,9 @@ export const apis: Record<string, VendorApi> = {
   bedrock,
   ollama: {
     use: "ollama",
+    key: "OLLAMA_API_KEY",
+    needsNoKey: true,
+    ignored: ["max_tokens"],
     addresses: ["OLLAMA_BASE_URL"],
     passed: "top_p stop frequency_penalty presence_penalty tools",
     read: "num_predict seed",

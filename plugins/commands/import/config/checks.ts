@@ -2,42 +2,25 @@ import { InputError } from "../../../../core/errors.ts";
 import { isObject, jsonOrText, mapStrings } from "../../../../core/json.ts";
 import type { Json, JsonObject } from "../../../../core/plugin/model.ts";
 import type { Entry } from "../../../../core/plugin/ref.ts";
-import { Registry } from "../../../../core/plugin/registry.ts";
 import { textOf } from "../../../../core/suite/template.ts";
 import { withoutEmpty } from "./access.ts";
 import { type Assertion, needsNoValue, translations, typeOf } from "./assertions.ts";
-import { asTranscript, functionOptions, type Structured, structureAfter } from "./code.ts";
+import { asTranscript, contextPath, functionOptions, type Structured, structureAfter } from "./code.ts";
 import { type Delegates, mayDelegate } from "./delegates.ts";
 import { type Environment, isWrittenKey } from "./environment.ts";
 import { NoCounterpart } from "./findings.ts";
 import type { Graders } from "./graders.ts";
 import { literal, toLiquid } from "./nunjucks.ts";
-import { missingCheck, sharingMetrics, type Weighed } from "./scoring.ts";
+import { missingCheck, requireValid, sharingMetrics, type Weighed } from "./scoring.ts";
 import { type ConfigSource, isFileReference, listOf, mapOf } from "./source.ts";
 import type { Test } from "./tests.ts";
 import { validCalls } from "./tools.ts";
 
-const assertionKeys = [
-  "type",
-  "value",
-  "threshold",
-  "weight",
-  "metric",
-  "provider",
-  "config",
-  "transform",
-  "description",
-  "rubricPrompt",
-];
-
-/** Refuses now, with its place in the configuration, what a run would refuse later. */
-async function requireValid({ use, ...options }: Entry): Promise<void> {
-  // A judge's backend and its key are checked when the suite runs.
-  const scorer = "backend" in options ? undefined : await (await Registry.open()).find("scorers", use);
-  const [issue] = scorer?.options?.safeParse(options).error?.issues ?? [];
-  if (issue) throw new InputError(`as Probe's ${use}: ${[...issue.path, issue.message].join(" ")}`);
-  for (const inner of listOf(options.scorers)) await requireValid(inner as Entry);
-}
+const assertionKeys = "type value threshold weight metric provider config transform rubricPrompt".split(" ");
+/** People write these keys, and promptfoo ignores them. Any other unknown key may be a misspelt one. */
+const ignoredKeys = "description name id label message comment note reason ignoreCase caseSensitive".split(
+  " ",
+);
 
 const transformOf = ({ options }: Test): Json | undefined => options.transform ?? options.postprocess;
 
@@ -165,10 +148,15 @@ export class Checks {
     source.refuseOthers(
       written,
       isSet
-        ? ["type", "assert", "threshold", "weight", "metric"]
-        : [...assertionKeys, ...(type.startsWith("context-") ? ["contextTransform"] : [])],
+        ? ["type", "assert", "threshold", "weight", "metric", ...ignoredKeys]
+        : [...assertionKeys, ...ignoredKeys, ...(type.startsWith("context-") ? ["contextTransform"] : [])],
       "the assertion's key",
     );
+    for (const key of ignoredKeys.filter((key) => key in written))
+      source.changes.add(
+        source.at(written, key),
+        `promptfoo ignores an assertion's "${key}", so it was left out`,
+      );
     for (const key of ["threshold", "weight"]) {
       if (written[key] !== undefined && typeof written[key] !== "number")
         throw new InputError(`${key} must be a number`);
@@ -222,7 +210,7 @@ export class Checks {
   async #delegated(
     written: JsonObject,
     test: Test,
-    { value, threshold, config, text, note }: Assertion,
+    { value, threshold, config, text }: Assertion,
   ): Promise<Entry> {
     const { source, graders, delegates } = this.#setting;
     const type = typeOf(written);
@@ -232,7 +220,10 @@ export class Checks {
     const grader =
       kind && (await graders.provider(kind, written.provider ?? test.options.provider, source.at(written)));
 
-    note(`the promptfoo package runs ${type}, so it must stay installed`);
+    source.decisions.add(
+      source.at(written),
+      `the promptfoo package runs the assertion ${type}. Keep it installed`,
+    );
     const rendered = value === null ? undefined : mapStrings(value, text);
     return delegates.scorer(withoutEmpty({ type, value: rendered, threshold, config }), grader);
   }
@@ -300,21 +291,14 @@ export class Checks {
         return asTemplates ? literal(rendered) : rendered;
       },
       validCalls: () => validCalls(this.#setting.backends),
-      contextAt: written.contextTransform ? this.#contextPath(textOf(written.contextTransform)) : undefined,
+      contextAt: written.contextTransform
+        ? contextPath(textOf(written.contextTransform), this.#setting)
+        : undefined,
       code: (language) => this.#code(render(textOf(value), test, place), language, place, transform),
       judge: () => graders.of("text", grader, place) as Promise<Entry>,
       embeddings: () => graders.of("embedding", grader, place),
       note: (message) => source.changes.add(place, message),
     };
-  }
-
-  /** Joining a list changes nothing for a judge, which reads the list itself. */
-  #contextPath(code: string): string {
-    const [, path] = /^context\.(metadata(?:\??\.\w+)+?)(?:\.join\([^()]*\))?;?$/.exec(code.trim()) ?? [];
-    if (path && this.#setting.hasMetadata) return path.replaceAll("?", "");
-    throw new InputError(
-      "contextTransform must name a part of your own provider's metadata, as context.metadata.documents does",
-    );
   }
 
   /** `after` is the transform whose result the code is given. */

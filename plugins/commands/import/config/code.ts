@@ -77,6 +77,18 @@ function plainlyReads(code: string, key: string, entry = "get_assert"): boolean 
   return new RegExp(String.raw`(?<![\w.])${name}${access}${key}\b(?!\()`).test(code);
 }
 
+/** Where a `contextTransform` finds the context. Joining a list changes nothing for a judge, which reads the list itself. */
+export function contextPath(code: string, given: { hasMetadata: boolean; firstTransform?: string }): string {
+  const plain = code.trim().replace(/^JSON\.parse\(output\)/, "output");
+  const [, root, path = ""] =
+    /^(context\.metadata|output)((?:\??\.\w+)+?)(?:\.join\([^()]*\))?;?$/.exec(plain) ?? [];
+  if (root && (root === "output" ? !given.firstTransform : given.hasMetadata))
+    return root.replace("context.", "") + path.replaceAll("?", "");
+  throw new InputError(
+    "contextTransform must name a part of your own provider's reply, as output.documents and context.metadata.documents do",
+  );
+}
+
 /** What a transform gives to the code after it. */
 export function structureAfter(transform: string): Structured {
   return /^JSON\.parse\(output(\.trim\(\))?\);?$/.test(transform.trim()) ? "always" : "maybe";

@@ -12,6 +12,7 @@ afterEach(() => vi.unstubAllEnvs());
 const key = "made-up-0123456789abcdef";
 const posting = (config) => ({ providers: [{ id: "http://127.0.0.1:1", config: { body: {}, ...config } }] });
 const asserting = (assertion, more = {}) => ({ tests: [{ vars: { q: "a" }, assert: [assertion], ...more }] });
+const afterStoring = (test) => ({ tests: [{ vars: { q: "a" }, options: { storeOutputAs: "kept" } }, test] });
 const base = { prompts: ["{{ q }}"], providers: ["echo"], tests: [{ vars: { q: "hi" } }] };
 
 async function imported(config, files = {}, graders = {}) {
@@ -91,9 +92,14 @@ extensions: [file://hooks.js]
 });
 
 test.each([
-  [{ prompts: ["{{ range(3) }}"] }, /a function call/],
-  [{ prompts: ["{{ q.constructor | title }}"] }, /a lookup by a computed name.*--run-code/],
-  [{ defaultTest: { options: { transformVars: "process.exit(9)" } } }, /transformVars is code.*--run-code/],
+  [{ tests: "file://t.js", defaultTest: { assert: [{ type: "perplexity" }] } }, /"perplexity" has no/],
+  [{ providers: [{ id: "openai:a", config: { tools: "file://t.js" } }] }, /t.js is code.*--run-code/],
+  [{ providers: [{ id: "openai:a", config: { temperature: "{{ q }}" } }] }, /cannot be a template/],
+  [afterStoring({ vars: { q: "{{ kept | upper }}" } }), /only be printed as it is/],
+  [
+    afterStoring({ vars: { q: "b" }, assert: [{ type: "equals", value: "{{ kept }}" }] }),
+    /cannot read "kept"/,
+  ],
   [asserting({ type: "is-valid-openai-tools-call" }), /every provider to declare the same tools/],
   [{ providers: ["echo", { id: "echo", transform: "output" }] }, /only if every provider has the same/],
   [{ prompts: ["{{ env.SOME_API_KEY }}"] }, /SOME_API_KEY is a secret/],
@@ -123,11 +129,6 @@ test.each([
     /embedder ollama:chat:a/,
   ],
   [
-    asserting({ type: "similar", value: "a", provider: { text: "ollama:chat:a" } }),
-    /no embedder.*--embedder/,
-  ],
-  [asserting({ type: "llm-rubric", value: "a" }), /no judge is named.*--grader/],
-  [
     asserting({ type: "llm-rubric", value: "a", provider: "ollama:embedding:a" }),
     /ollama:embedding:a has no/,
   ],
@@ -155,7 +156,20 @@ test.each([
     /over 1000000 cases/,
   ],
 ])("%j is refused", async (config, message) => {
-  await expect(imported(config)).rejects.toThrow(message);
+  await expect(imported(config, { "t.js": "process.exit(9)" })).rejects.toThrow(message);
+});
+
+test.each([
+  [[], "gpt-6-sol", "no vendor's key"],
+  [["MISTRAL_API_KEY", "ANTHROPIC_API_KEY"], "claude-sonnet-5", "ANTHROPIC_API_KEY"],
+])("with the keys %j the judge is promptfoo's %s, and the import says so", async (set, model, reason) => {
+  for (const name of Object.keys(process.env).filter((name) => name.endsWith("_API_KEY")))
+    vi.stubEnv(name, "");
+  for (const name of set) vi.stubEnv(name, key);
+
+  const { suite, decisions } = await imported(asserting({ type: "llm-rubric", value: "a" }));
+  expect(suite.score[0].backend.model).toBe(model);
+  expect(decisions).toEqual([expect.stringMatching(`${model}, promptfoo's choice since ${reason} is set`)]);
 });
 
 test("the flags name a judge and an embedder only where the configuration has none", async () => {

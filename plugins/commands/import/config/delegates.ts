@@ -1,3 +1,6 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { sha256 } from "../../../../core/digest.ts";
 import { InputError } from "../../../../core/errors.ts";
 import { mapStrings } from "../../../../core/json.ts";
 import type { Json, JsonObject } from "../../../../core/plugin/model.ts";
@@ -8,7 +11,7 @@ import { shown } from "./models.ts";
 import type { Provider } from "./provider.ts";
 
 /**
- * Under --via-promptfoo, the promptfoo package goes on running the providers and assertions that Probe lacks, by way of
+ * Where it is installed, the promptfoo package goes on running the providers and assertions that Probe lacks, by way of
  * a module that is written beside the suite. So Probe needs no code for a rare vendor.
  */
 
@@ -68,9 +71,12 @@ export class Delegates {
     this.module = module;
   }
 
-  backend(provider: Provider): Entry {
+  backend(provider: Provider, lacking: string): Entry {
     const { source, place, id } = provider;
-    source.changes.add(place, `the promptfoo package runs ${shown(id)}, so it must stay installed`);
+    source.decisions.add(
+      place,
+      `Probe lacks ${lacking}, so the promptfoo package runs ${shown(id)}. Keep it installed`,
+    );
     const name = this.#export("provider", optionsOf(provider));
     return { use: "script", label: shown(id), module: this.module, name };
   }
@@ -88,10 +94,20 @@ export class Delegates {
 
   #export(maker: string, options: Json | undefined): string {
     const call = `${maker}(${JSON.stringify(options, null, 2) ?? ""})`;
-    const name = this.#exports.get(call) ?? `${maker}${this.#exports.size + 1}`;
+    // A suite that reads its tests from the configuration works the name out again.
+    const name = `${maker}_${sha256(call).slice(0, 8)}`;
     this.#exports.set(call, name);
     return name;
   }
+}
+
+export const delegatesBeside = (suite: string): Delegates =>
+  new Delegates(basename(suite).replace(/\.ya?ml$/, ".promptfoo.mjs"));
+
+/** Whether a module in this folder could import promptfoo. */
+export function hasPromptfoo(folder: string): boolean {
+  if (existsSync(join(folder, "node_modules/promptfoo/package.json"))) return true;
+  return dirname(folder) !== folder && hasPromptfoo(dirname(folder));
 }
 
 /** promptfoo fills in `{{ env.NAME }}` as it loads a provider, so a key that was written out becomes one. */

@@ -6,10 +6,19 @@ const placesShown = 4;
 
 /** Something that Probe lacks. `subject` names it, as in "the provider x". */
 export class NoCounterpart extends InputError {
-  constructor(subject: string, remedy = "With --via-promptfoo, the promptfoo package runs it") {
+  readonly subject: string;
+
+  constructor(
+    subject: string,
+    remedy = "The promptfoo package can run it: install that here, or give --via-promptfoo",
+  ) {
     super(`${subject} has no counterpart in Probe. ${remedy}`);
+    this.subject = subject;
   }
 }
+
+/** Code that the import was not told to run. */
+export class CodeNotRun extends InputError {}
 
 /** Messages, each with the places that gave rise to it. */
 class Messages {
@@ -34,6 +43,12 @@ class Messages {
 export class Findings {
   readonly refusals = new Messages();
   readonly changes = new Messages();
+  /** What the import decided where the configuration left it open. */
+  readonly decisions = new Messages();
+  /** Set while code is left for the suite's reader to run, which then refuses what cannot be carried over. */
+  isDeferring = false;
+  /** Set while the variables are not known, so that only a missing counterpart is sure to be a fault. */
+  isGuessing = false;
 
   /** Notes a refusal and goes on, so that the user learns of them all at once. */
   attempt<Result>(place: string, work: () => Result): Result | undefined {
@@ -48,16 +63,19 @@ export class Findings {
     return work().catch((error) => this.#refuse(place, error));
   }
 
-  throwIfRefused(remedy: string): void {
+  throwIfRefused(remedy: string, result = "so nothing was written"): void {
     const lines = this.refusals.lines();
     if (lines.length === 0) return;
 
-    const heading = `${counted(lines.length, "thing")} cannot be carried over, so nothing was written:`;
+    const heading = `${counted(lines.length, "thing")} cannot be carried over, ${result}:`;
     throw new InputError([heading, ...lines.map((line) => `  ${line}`), remedy].join("\n"));
   }
 
   #refuse(place: string, error: unknown): undefined {
     if (!(error instanceof InputError)) throw error;
-    this.refusals.add(place, error.message);
+    const isLater =
+      (this.isDeferring && error instanceof CodeNotRun) ||
+      (this.isGuessing && !error.message.includes("has no counterpart"));
+    if (!isLater) this.refusals.add(place, error.message);
   }
 }

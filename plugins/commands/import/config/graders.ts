@@ -1,6 +1,7 @@
 import { InputError } from "../../../../core/errors.ts";
 import { isObject } from "../../../../core/json.ts";
 import type { Json, JsonObject } from "../../../../core/plugin/model.ts";
+import { defaultGrader } from "./default-graders.ts";
 import { embeddingOptions } from "./models.ts";
 import type { Provider, ProviderContext } from "./provider.ts";
 import { backendOf, readProviders } from "./providers.ts";
@@ -8,17 +9,15 @@ import { backendOf, readProviders } from "./providers.ts";
 type GraderKind = keyof typeof kinds;
 
 const kinds = {
-  text: { flag: "grader", noun: "judge", example: "ollama:chat:MODEL or openai:chat:MODEL" },
-  embedding: {
-    flag: "embedder",
-    noun: "embedder",
-    example: "ollama:embedding:MODEL or openai:embedding:MODEL",
-  },
-  classification: { flag: undefined, noun: "classifier", example: "huggingface:text-classification:MODEL" },
-  moderation: { flag: undefined, noun: "moderator", example: "openai:moderation:omni-moderation-latest" },
+  text: { flag: "grader", noun: "judge" },
+  embedding: { flag: "embedder", noun: "embedder" },
+  classification: { noun: "classifier" },
+  moderation: { noun: "moderator" },
 } as const;
 
-/** Reads judges and embedders. Outputs are sent to these, so none is ever one that the user did not name. */
+const moderator = "openai:moderation:omni-moderation-latest";
+
+/** Reads judges and embedders. Outputs are sent to these, so the import names any that the user did not. */
 export class Graders {
   readonly #context: ProviderContext;
   /** Graders are kept by kind and by what was written, so that a provider is read once however many tests name it. */
@@ -38,18 +37,36 @@ export class Graders {
     return found;
   }
 
+  /** The grader of assertions that name none. */
+  usual(kind: GraderKind, place: string): string {
+    const { source, environment } = this.#context;
+    if (kind === "classification")
+      throw new InputError(
+        "name the classifier as the assertion's provider: huggingface:text-classification:MODEL",
+      );
+    if (kind === "moderation") {
+      source.decisions.add(place, `the moderator is ${moderator}, as in promptfoo`);
+      return moderator;
+    }
+
+    const { flag, noun } = kinds[kind];
+    const named = source.choices[flag];
+    if (named) return named;
+
+    const { id, key } = defaultGrader(kind, environment, place);
+    const reason = key ? `since ${key} is set` : "since no vendor's key is set";
+    source.decisions.add(
+      source.file,
+      `where no ${noun} is named, outputs go to ${id}, promptfoo's choice ${reason}. --${flag} names another`,
+    );
+    return id;
+  }
+
   async provider(kind: GraderKind, written: Json | undefined, place: string): Promise<Provider> {
-    const { flag, noun, example } = kinds[kind];
+    const { noun } = kinds[kind];
     const isByKind = isObject(written) && Object.keys(kinds).some((key) => key in written);
     const given =
-      (isByKind ? (written[kind] ?? (written.id ? written : undefined)) : written) ??
-      (flag && this.#context.source.choices[flag]);
-    if (!given) {
-      throw new InputError(
-        `no ${noun} is named, and promptfoo would choose a hosted one by the keys that are set. Name one, such as ` +
-          `${example}, ${flag ? `with --${flag} or ` : ""}as defaultTest.options.provider.${kind}`,
-      );
-    }
+      (isByKind ? (written[kind] ?? (written.id ? written : undefined)) : written) ?? this.usual(kind, place);
 
     const [provider, other] = await readProviders(given, place, this.#context);
     if (!provider || other) throw new InputError(`the ${noun} must be one provider`);

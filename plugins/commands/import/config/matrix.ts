@@ -70,7 +70,7 @@ export function matrixKeys(
   fields: string[],
 ): JsonObject {
   const shapes = pairings.map(({ backend, provider }) => callShape(backend, provider.config));
-  const isOwnStrategy = shapes.some(Boolean) || prompts.some((prompt) => prompt.function);
+  const isOwnStrategy = shapes.some(Boolean) || prompts.some((prompt) => prompt.function || prompt.plan);
   const isPartial = pairings.some((pairing) => pairing.prompts.length < prompts.length);
 
   // The strategy's options and the exclusions name backends, which then need labels. A provider's own settings win.
@@ -86,9 +86,10 @@ export function matrixKeys(
   const byLabel = (values: (string | undefined)[]): JsonObject =>
     withoutEmpty(Object.fromEntries(backends.map(({ label }, index) => [label, values[index]])));
 
-  const optionsOf = ({ history, function: code, config }: PromptfooPrompt): JsonObject =>
+  const optionsOf = ({ history, function: code, config, plan }: PromptfooPrompt): JsonObject =>
     withoutEmpty({
       history: history.length > 0 ? history : undefined,
+      plan,
       ...(code && { function: code, config, fields }),
     });
   const isAlike = (part: (prompt: PromptfooPrompt) => unknown): boolean =>

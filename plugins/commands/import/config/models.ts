@@ -1,14 +1,16 @@
 import { InputError } from "../../../../core/errors.ts";
 import { mapStrings } from "../../../../core/json.ts";
-import type { JsonObject } from "../../../../core/plugin/model.ts";
+import type { Json, JsonObject } from "../../../../core/plugin/model.ts";
 import type { Entry } from "../../../../core/plugin/ref.ts";
-import { textOf } from "../../../../core/suite/template.ts";
+import { isTemplate, textOf } from "../../../../core/suite/template.ts";
 import { headerOptions, isLoopback, keyName, requireAddress, withoutEmpty } from "./access.ts";
 import { apis, type VendorApi } from "./apis.ts";
 import { type Environment, isWrittenKey } from "./environment.ts";
 import { NoCounterpart } from "./findings.ts";
+import { literal, toLiquid } from "./nunjucks.ts";
 import type { Provider } from "./provider.ts";
 import { mapOf } from "./source.ts";
+import { otherKeys, otherNames } from "./vendors.ts";
 
 /** Makes backends of the providers that are a vendor's API. */
 
@@ -18,13 +20,19 @@ cost inputCost outputCost showThinking stream`;
 const otherKinds =
   /^(completion|assistant|realtime|image|video|audio|voice|transcription|moderation|live|agents?|agents-api|codex(-[a-z-]+)?|claude-agent-sdk|claude-code|foundry-agent|responses|kb|knowledge-base|embeddings?)(:|$)/;
 
+/** The settings in which promptfoo fills in a test's variables. */
+const rendered = /^(tools|toolConfig|response_format|format|responseSchema|systemInstruction)$/;
+
 const placeholder = /^(none|ollama|dummy|empty|not-?needed|lm-studio|sk-no-key-required|n\/a)$/i;
 
 /** An address may hold a key. */
 export const shown = (id: string): string => id.replace(/(?<!^file):\/\/.*/s, "://…");
 
 /** Adaline's gateway is a library that calls the vendor whom the rest of the id names. */
-const respelt = (id: string): string => id.replace(/^adaline:/, "").replace(/^azureopenai:/, "azure:");
+const respelt = (id: string): string =>
+  id
+    .replace(/^adaline:/, "")
+    .replace(/^\w+(?=:)/, (name) => (Object.hasOwn(otherNames, name) && otherNames[name]) || name);
 
 /** Splits an id such as `openai:chat:gpt-4o`. */
 function apiOf(id: string): { api: VendorApi; vendor: string; model: string } {
@@ -87,13 +95,14 @@ function keyOf(
   if (config.apiKeyEnvar) return environment.need(textOf(config.apiKeyEnvar));
   if (!api.key || config.apiKeyRequired === false) return undefined;
 
-  if (url && !isLoopback(url))
-    source.changes.add(place, `check the address: as in promptfoo, it gets ${api.key}`);
-  if (url || api.use === "openai-compatible") return environment.need(api.key);
+  const set = environment.firstSet([api.key, ...(otherKeys[api.key] ?? [])]);
+  if (!set && api.needsNoKey) return undefined;
 
+  const key = environment.need(set ?? api.key);
+  if (url && !isLoopback(url))
+    source.changes.add(place, `check the address: as in promptfoo, it gets ${key}`);
   // A hosted backend finds its vendor's key itself, under any of its usual names.
-  if (api.use !== "gemini" || !environment.firstSet(["GOOGLE_API_KEY"])) environment.need(api.key);
-  return undefined;
+  return url || api.use === "openai-compatible" ? key : undefined;
 }
 
 /** What promptfoo takes from the environment for a cloud, or assumes, where Probe's default is another. */
@@ -126,7 +135,7 @@ function cloudDefaults(
 export function modelBackend(provider: Provider): Entry {
   const { source, environment, place } = provider;
   const { api, vendor, model } = apiOf(environment.fill(provider.id, place));
-  const known = `${common} ${api.passed} ${api.read}`.split(/\s/);
+  const known = `${common} ${api.passed} ${api.read}`.split(/\s/).concat(api.ignored ?? []);
   const [unknown] = Object.keys(provider.config).filter((key) => !known.includes(key));
   if (unknown && source.choices.viaPromptfoo) throw new NoCounterpart(`the ${vendor} setting "${unknown}"`);
   source.refuseOthers(provider.config, known, `the ${vendor} setting`);
@@ -144,9 +153,16 @@ export function modelBackend(provider: Provider): Entry {
 
   const { body: extra, ...settings } = api.settings(config, model);
   const passed = Object.fromEntries(api.passed.split(/\s/).map((name) => [name, config[name]]));
-  const body = withoutEmpty({ ...passed, ...(extra as object), ...mapOf(config.passthrough) });
-  if (/\{\{\s*[\w.]+\s*(\}\}|\|)/.test(JSON.stringify(body)))
-    throw new InputError("a model's settings cannot be templates");
+  const body = mapStrings(
+    withoutEmpty({ ...passed, ...(extra as object), ...mapOf(config.passthrough) }),
+    (text, path) => (path.some((key) => rendered.test(String(key))) ? toLiquid(text) : literal(text)),
+    (key) => key === "chat_template",
+  );
+  const [template] = Object.entries(settings).find(([, value]) => isTemplate(textOf(value as Json))) ?? [];
+  if (template)
+    throw new InputError(`promptfoo sends ${template} as it is written, so it cannot be a template`);
+  for (const name of api.ignored?.filter((name) => name in config) ?? [])
+    source.changes.add(place, `promptfoo ignores the ${vendor} setting "${name}", so it was left out`);
   if (settings.seed !== undefined)
     source.changes.add(place, "each repeat after the first adds one to the seed");
 

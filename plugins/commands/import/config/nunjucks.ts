@@ -90,11 +90,13 @@ function codeIn(node: unknown): string | undefined {
   if (!node || typeof node !== "object") return undefined;
 
   const { typename, val, value } = node as Node;
-  if (typename === "Symbol" && /^(env|_conversation)$/.test(value)) refuse(`this use of ${value}`);
+  if (typename === "Symbol" && value === "env") refuse(`this use of ${value}`);
   if (/^(Include|Extends|Import|FromImport)$/.test(typename)) refuse(nouns[typename] ?? typename);
   if (typename === "FunCall") return "a function call";
-  if (typename === "LookupVal" && (val.typename !== "Literal" || /constructor|proto|^__/.test(val.value)))
-    return "a lookup by a computed name";
+  // A difference is always a number.
+  const isPlain =
+    val?.typename === "Sub" || (val?.typename === "Literal" && !/constructor|proto|^__/.test(val.value));
+  if (typename === "LookupVal" && !isPlain) return "a lookup by a computed name";
   return Object.values(node).map(codeIn).find(Boolean);
 }
 

@@ -25,6 +25,8 @@ export interface PromptfooPrompt {
   config: JsonObject;
   /** The code that makes the prompt for each trial. */
   function?: JsonObject;
+  /** The case field that says what else to do than ask the prompt, for the strategy `promptfoo`. */
+  plan?: string;
   /** The whole template. */
   raw: string;
   isChat: boolean;

@@ -15,7 +15,7 @@ export interface Provider {
   place: string;
   source: ConfigSource;
   environment: Environment;
-  delegates: { backend(provider: Provider): Entry };
+  delegates: { backend(provider: Provider, lacking: string): Entry };
 }
 
 export type ProviderContext = Pick<Provider, "source" | "environment" | "delegates">;

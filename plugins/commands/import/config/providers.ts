@@ -94,7 +94,7 @@ export function backendOf(provider: Provider, chats: boolean[] = []): Entry {
     entry = ownBackend(provider, chats);
   } catch (error) {
     if (!(error instanceof NoCounterpart) || !source.choices.viaPromptfoo) throw error;
-    entry = delegates.backend(provider);
+    entry = delegates.backend(provider, error.subject);
   }
 
   const { use, ...options } = entry;

@@ -4,9 +4,12 @@ import type { Json, JsonObject } from "../../../../core/plugin/model.ts";
 import { renderTemplate, templateFields, textOf } from "../../../../core/suite/template.ts";
 import { isChat, readMessages } from "../../../../lib/conversations/chat-messages.ts";
 import { parseJson } from "../../../../lib/transport/index.ts";
+import { withoutEmpty } from "./access.ts";
+import { Chain, requirePlainConversation, usesConversation } from "./chains.ts";
 import type { CheckContext } from "./checks.ts";
 import { toLiquid } from "./nunjucks.ts";
 import { type PromptfooPrompt, yamlOf } from "./prompts.ts";
+import { mapOf } from "./source.ts";
 import type { Test } from "./tests.ts";
 
 /** A test, and the fields of the case that it becomes. */
@@ -28,23 +31,61 @@ export function carryPrompt(
   field: string,
   failed: Set<Test>,
 ): PromptfooPrompt {
-  if (prompt.function) return prompt;
   const { source } = setting;
-  const translated = prompt.isFixed ? asLiquid(prompt, cases, setting) : undefined;
-  if (translated) return translated;
+  const { place } = prompt;
+  const planField = `${field}_plan`;
+  const isConversation = usesConversation(prompt.raw);
+  const isChained = isConversation || cases.some(({ test }) => test.options.storeOutputAs);
 
-  source.changes.add(
-    prompt.place,
-    `Liquid cannot say this prompt, so each case holds it whole, as "${field}"`,
-  );
-  let isAnyChat = false;
-  for (const { test, values } of cases) {
-    const rendered = source.attempt(prompt.place, () => renderWhole(prompt, test, setting));
-    if (rendered === undefined) failed.add(test);
-    else values[field] = rendered;
-    isAnyChat ||= Array.isArray(rendered);
+  let hasPlan = Boolean(source.live?.renderPrompts);
+  const addPlan = ({ test, values }: TestCase, parts: Record<string, unknown> = {}): void => {
+    const plan = withoutEmpty({ ...parts, output: test.providerOutput && textOf(test.providerOutput) });
+    if (Object.keys(plan).length === 0) return;
+    values[planField] = plan;
+    hasPlan = true;
+  };
+  const planned = (carried: PromptfooPrompt): PromptfooPrompt => ({
+    ...carried,
+    plan: hasPlan ? planField : undefined,
+  });
+
+  if (prompt.function && isChained)
+    source.refusals.add(place, "a prompt that code makes cannot be given an earlier test's output");
+  const mayStay = prompt.isFixed && !isChained && !source.live?.renderPrompts;
+  const translated = prompt.function ? prompt : mayStay && asLiquid(prompt, cases, setting);
+  if (translated) {
+    for (const one of cases) addPlan(one);
+    return planned(translated);
   }
-  return { ...prompt, isChat: isAnyChat, system: undefined, history: [], text: `{{ ${field} }}` };
+
+  source.changes.add(place, `Liquid cannot say this prompt, so each case holds it whole, as "${field}"`);
+  const chain = new Chain();
+  let isAnyChat = Boolean(source.live) && prompt.isChat;
+  for (const one of cases) {
+    const { test, values } = one;
+    const isCarried = source.attempt(place, () => {
+      if (isConversation) requirePlainConversation(prompt.raw);
+      const vars = { ...test.vars, ...(isConversation && { _conversation: chain.conversationOf(test) }) };
+      const { prompt: rendered, imageUrls } = renderWhole(prompt, { ...test, vars }, setting);
+      const output = test.providerOutput && textOf(test.providerOutput);
+      const step = { prompt: rendered, ...withoutEmpty({ imageUrls, output }) };
+      const earlier = isChained ? chain.add(test, step, isConversation) : [];
+
+      if (imageUrls)
+        source.changes.add(place, "Probe downloads an image's URL for each trial, and sends the image");
+      if (earlier.length > 0)
+        source.changes.add(
+          test.place,
+          "this case stands alone, so it first asks again the tests whose outputs it uses",
+        );
+      addPlan(one, { imageUrls, earlier: earlier.length > 0 ? earlier : undefined });
+      values[field] = rendered;
+      isAnyChat ||= Array.isArray(rendered);
+      return true;
+    });
+    if (!isCarried) failed.add(test);
+  }
+  return planned({ ...prompt, isChat: isAnyChat, system: undefined, history: [], text: `{{ ${field} }}` });
 }
 
 /** Renders each text both ways for every case, so that a translation that means something else is caught. */
@@ -100,7 +141,7 @@ function renderWhole(
   { raw, place, isChat: isMeantAsChat }: PromptfooPrompt,
   test: Test,
   { render }: CheckContext,
-): Json {
+): { prompt: Json; imageUrls?: string[] } {
   const document = parseJson(raw);
   const rendered =
     document && typeof document === "object"
@@ -111,16 +152,27 @@ function renderWhole(
         )
       : render(raw, test, place);
   if (!rendered.trim()) throw new InputError(`the prompt is empty for the test at ${test.place}`);
-  if (!isMeantAsChat && !looksLikeChat(rendered)) return rendered;
+  if (!isMeantAsChat && !looksLikeChat(rendered)) return { prompt: rendered };
 
   const chat = rendered.trimStart().startsWith("- role:") ? yamlOf(rendered) : parseJson(rendered);
   if (!isChat(chat))
     throw new InputError(`the prompt is no valid list of messages for the test at ${test.place}`);
 
   const messages = chat.map(respelt);
+  const imageUrls = takeImageUrls(mapOf(messages.at(-1)));
   if (!/^(user|tool)$/.test(readMessages(messages).at(-1)?.role ?? ""))
     throw new InputError("a chat prompt must end with the user");
-  return messages;
+  return { prompt: messages, imageUrls: imageUrls.length > 0 ? imageUrls : undefined };
+}
+
+/** Takes the images out of a message that has one by its address. Probe's messages hold only the images themselves. */
+function takeImageUrls(message: JsonObject): string[] {
+  const urlOf = (part: Json): string => textOf(mapOf(mapOf(part).image_url).url);
+  const parts = Array.isArray(message.content) ? message.content : [];
+  if (!parts.some((part) => /^https?:/.test(urlOf(part)))) return [];
+
+  message.content = parts.filter((part) => !urlOf(part));
+  return parts.map(urlOf).filter(Boolean);
 }
 
 /** Brings Gemini's and Adaline's messages into OpenAI's shape. */

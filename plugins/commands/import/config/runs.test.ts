@@ -96,3 +96,52 @@ test("promptfoo's simulated user becomes the suite's, and checks see the whole c
     "You sell tickets",
   );
 });
+
+test("code that makes tests is run by the suite, and never by the import", async () => {
+  const project = new Project({
+    "c.yaml": {
+      prompts: ["{{ q }}{{ range(1) | join }}"],
+      providers: ["echo"],
+      defaultTest: { options: { transformVars: "({ q: require('fs').readFileSync(vars.path, 'utf8') })" } },
+      tests: "file://t.jsonl",
+    },
+  });
+  const write = (...assert) =>
+    project.write("t.jsonl", JSON.stringify({ vars: { path: project.path("q") }, assert }));
+  write(has("a0"));
+  const { suite } = await importConfiguration(project.path("c.yaml"), project.path("out"));
+  const run = async (q) => {
+    project.write("q", q);
+    return (await evaluate(suite, { out: project.path(`run-${q}`), page: false })).report.cells[0].passed;
+  };
+  expect([await run("a"), await run("b")]).toEqual([1, 0]);
+
+  write(has("c"), { type: "perplexity" });
+  await expect(run("c")).rejects.toThrow(/t\.jsonl:1: the assertion "perplexity"/);
+});
+
+test("an image's URL is downloaded for the trial, and what is no image is an error", async () => {
+  const server = await startStandIn((request) => {
+    if (request.method === "POST") return chatWire.reply({ text: "ok" }, request);
+    return { headers: { "content-type": request.url.slice(1) }, pieces: ["GIF89a"] };
+  });
+  onTestFinished(server.close);
+  const content = [{ type: "image_url", image_url: { url: "{{ url }}" } }];
+  const { run } = await importing({
+    prompts: [JSON.stringify([{ role: "user", content }])],
+    providers: [{ id: "openai:m", config: { apiBaseUrl: server.origin, apiKey: "none" } }],
+    tests: [
+      {
+        vars: { url: ["image/gif", "text/plain"].map((type) => `${server.origin}/${type}`) },
+        assert: [has("ok")],
+      },
+    ],
+  });
+  expect(server.requests).toEqual([]);
+
+  expect((await run()).cells).toMatchObject([{ passed: 1, errors: 1 }]);
+  const posted = server.requests.filter(({ method }) => method === "POST");
+  expect(posted.map(({ body }) => body.messages[0].content.at(-1).image_url.url)).toEqual([
+    `data:image/gif;base64,${btoa("GIF89a")}`,
+  ]);
+});

@@ -4,6 +4,7 @@ import { mapStrings } from "../../../../core/json.ts";
 import { withoutBlanks } from "../../../../core/plugin/bind.ts";
 import type { Json, JsonObject } from "../../../../core/plugin/model.ts";
 import type { Entry } from "../../../../core/plugin/ref.ts";
+import { Registry } from "../../../../core/plugin/registry.ts";
 import { renderTemplate } from "../../../../core/suite/template.ts";
 import { withoutEmpty } from "./access.ts";
 import { listOf } from "./source.ts";
@@ -20,6 +21,15 @@ export const missingCheck = (place: string): Entry => ({
   use: "ungraded",
   reason: `the check at ${place} was not imported`,
 });
+
+/** Refuses now, with its place in the configuration, what a run would refuse later. */
+export async function requireValid({ use, ...options }: Entry): Promise<void> {
+  // A judge's backend and its key are checked when the suite runs.
+  const scorer = "backend" in options ? undefined : await (await Registry.open()).find("scorers", use);
+  const [issue] = scorer?.options?.safeParse(options).error?.issues ?? [];
+  if (issue) throw new InputError(`as Probe's ${use}: ${[...issue.path, issue.message].join(" ")}`);
+  for (const inner of listOf(options.scorers)) await requireValid(inner as Entry);
+}
 
 export interface Weighed {
   scorer: Entry;
@@ -86,6 +96,12 @@ function hoistGraders(entries: Entry[]): JsonObject {
     for (const entry of users) for (const key of keys) delete entry[key];
   }
   return defaults;
+}
+
+/** The suite's `score` where the tests are not known, so that each case has all of its scorers in its `field`. */
+export function leaveScorers(cases: Scored[], field: string): Entry[] {
+  for (const { values, scorers } of cases) values[field] = scorers;
+  return [{ use: "per-case", label: "checks", scorers: `{{ ${field} }}` }];
 }
 
 /** Gives the suite's `score`, and puts what is a case's own into its `field`. */

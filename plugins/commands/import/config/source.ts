@@ -7,6 +7,7 @@ import type { Json, JsonObject } from "../../../../core/plugin/model.ts";
 import type { SuiteDocument } from "../../../../core/suite/document.ts";
 import { readYaml } from "../../../../lib/case-files/yaml.ts";
 import { Findings } from "./findings.ts";
+import { readScriptConfig } from "./script-config.ts";
 import { UserCode } from "./user-code.ts";
 
 const mostValues = 5_000_000;
@@ -30,6 +31,7 @@ export interface ImportChoices {
   grader?: string;
   embedder?: string;
   runCode?: boolean;
+  /** By default, whether the promptfoo package is installed where the suite would find it. */
   viaPromptfoo?: boolean;
   partial?: boolean;
 }
@@ -40,19 +42,30 @@ export class ConfigSource extends Findings {
   readonly directory: string;
   readonly choices: ImportChoices;
   readonly code: UserCode;
+  /** Set if the suite reads its tests from the configuration. The import settles `renderPrompts`. */
+  readonly live?: { renderPrompts?: boolean };
   readonly #destination: string;
   readonly #places = new WeakMap<object, (key?: PropertyKey) => string>();
   readonly #documents = new Map<string, Json>();
   #values = 0;
 
   /** `destination` is the folder of the suite that is to be written. */
-  constructor(file: string, destination: string, choices: ImportChoices = {}) {
+  constructor(file: string, destination: string, choices: ImportChoices = {}, live?: ConfigSource["live"]) {
     super();
     this.file = file;
     this.directory = dirname(resolve(file));
     this.choices = choices;
+    this.live = live;
     this.code = new UserCode(this.directory, choices.runCode);
     this.#destination = resolve(destination);
+  }
+
+  async configuration(): Promise<JsonObject> {
+    const config = await this.document(resolve(this.file));
+    if (isObject(config) && ["prompts", "providers", "targets"].some((key) => key in config)) return config;
+    throw new InputError(
+      `${this.file} is not a promptfoo configuration: it has neither prompts nor providers`,
+    );
   }
 
   /** The file and line of a map or list, or of one of its keys. */
@@ -145,7 +158,10 @@ export class ConfigSource extends Findings {
   }
 
   async #read(path: string): Promise<Json> {
-    if (!this.#documents.has(path)) {
+    if (!this.#documents.has(path) && isCode(path)) {
+      this.code.require(`${relative(".", path)} is code`);
+      this.#documents.set(path, await readScriptConfig(path, this.directory));
+    } else if (!this.#documents.has(path)) {
       const name = relative(".", path);
       const document: SuiteDocument = await readYaml(name);
       this.#documents.set(path, document.value as Json);

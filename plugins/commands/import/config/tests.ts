@@ -8,12 +8,15 @@ import { readImage } from "../../../../lib/images.ts";
 import { readCases } from "../../../../lib/suites/cases/read.ts";
 import { datasetPrefix, datasetTests } from "./datasets.ts";
 import { refuseMisplaced } from "./misplaced.ts";
+import { pdfText } from "./pdf.ts";
 import { testOfRow } from "./rows.ts";
 import { type ConfigSource, isCode, isFileReference, listOf, mapOf } from "./source.ts";
 
 /** A test with its defaults, its files read, and one value of each list that expands. */
 export interface Test {
   place: string;
+  /** Its position among the tests, from 1. */
+  number: number;
   description?: string;
   vars: JsonObject;
   assert: JsonObject[];
@@ -22,36 +25,27 @@ export interface Test {
   metadata: JsonObject;
   provider?: Json;
   scoringFunction?: Json;
+  providerOutput?: Json;
+  /** Set if code that has not been run makes the test's variables, or if it stands for tests that code makes. */
+  isUnknown?: boolean;
 }
 
 const mostCases = 1_000_000;
-const testKeys = [
-  "description",
-  "vars",
-  "assert",
-  "threshold",
-  "options",
-  "metadata",
-  "provider",
-  "assertScoringFunction",
-];
+const testKeys =
+  "description vars assert threshold options metadata provider providerOutput assertScoringFunction".split(
+    " ",
+  );
 /** People write these keys, and promptfoo ignores them. Any other unknown key may be a misspelt `assert`. */
 const remarks = ["name", "id", "title", "tags", "category", "comment", "note", "notes"];
-const optionKeys = [
-  "provider",
-  "transform",
-  "postprocess",
-  "prefix",
-  "suffix",
-  "disableVarExpansion",
-  "disableDefaultAsserts",
-  "transformVars",
-  "rubricPrompt",
-];
+const optionKeys =
+  `provider transform postprocess prefix suffix disableVarExpansion disableDefaultAsserts transformVars
+rubricPrompt storeOutputAs disableConversationVar runSerially`.split(/\s/);
 
 export async function readTests(source: ConfigSource, config: JsonObject): Promise<Test[]> {
   const [defaults = {}, second] = await gather(source, config, "defaultTest");
   if (second) source.refusals.add(source.at(second), "defaultTest must be one map, and not a list");
+  const { grader } = mapOf(config.commandLineOptions);
+  if (grader) defaults.options = { ...mapOf(defaults.options), provider: grader };
   const layered = (await gather(source, config, "tests")).map((test) => [test]);
 
   for (const scenario of await filesOrMaps(source, config, "scenarios")) {
@@ -76,8 +70,12 @@ export async function readTests(source: ConfigSource, config: JsonObject): Promi
     const combinations = await source.attemptAsync(place, () =>
       transformVars(source, test).then(() => expand(source, test, mostCases - tests.length)),
     );
-    for (const vars of combinations ?? []) tests.push({ ...test, vars });
+    for (const vars of combinations ?? []) tests.push({ ...test, vars, number: tests.length + 1 });
+    if (!combinations && source.isDeferring) tests.push({ ...test, isUnknown: true });
   }
+
+  const standIn = source.isDeferring && merge(defaults, [], source.at(defaults));
+  if (standIn && standIn.assert.length > 0) tests.push({ ...standIn, isUnknown: true });
   return tests;
 }
 
@@ -151,7 +149,6 @@ async function gather(source: ConfigSource, holder: JsonObject, key: string): Pr
     for (const key of remarks.filter((key) => key in test))
       source.changes.add(source.at(test, key), `a test's "${key}" was left out`);
     source.refuseOthers(mapOf(test.options), [...optionKeys, "providers"], "the option");
-    // No judge is ever chosen for the user, so this slip cannot send outputs to one that was not meant.
     if (mapOf(test.options).providers)
       source.changes.add(
         source.at(test.options, "providers"),
@@ -181,6 +178,7 @@ function merge(defaults: JsonObject, own: JsonObject[], place: string): Test {
 
   return {
     place,
+    number: 0,
     description: textOf(own.findLast(({ description }) => description)?.description) || undefined,
     vars: merged("vars"),
     assert: (options.disableDefaultAsserts ? own : layers).flatMap(
@@ -191,6 +189,7 @@ function merge(defaults: JsonObject, own: JsonObject[], place: string): Test {
     metadata: merged("metadata"),
     provider: last("provider"),
     scoringFunction: last("assertScoringFunction"),
+    providerOutput: last("providerOutput") || undefined,
   };
 }
 
@@ -260,7 +259,9 @@ export async function variableValues(source: ConfigSource, written: Json): Promi
 
 async function fileValues(source: ConfigSource, reference: string): Promise<Json[]> {
   if (isMadeByCode(reference)) return [reference];
-  if (/\.(pdf|svg|mp[34]|wav)$/i.test(reference))
+  if (/\.pdf$/i.test(reference))
+    return Promise.all(source.find(reference).map((path) => pdfText(source, path)));
+  if (/\.(svg|mp[34]|wav)$/i.test(reference))
     throw new InputError(
       `${reference} is neither text nor an image that models take. Save what it says as text`,
     );

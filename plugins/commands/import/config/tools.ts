@@ -3,6 +3,7 @@ import { InputError } from "../../../../core/errors.ts";
 import { mapStrings } from "../../../../core/json.ts";
 import type { Json, JsonObject } from "../../../../core/plugin/model.ts";
 import type { Entry } from "../../../../core/plugin/ref.ts";
+import { isTemplate } from "../../../../core/suite/template.ts";
 import { withoutEmpty } from "./access.ts";
 import { listOf, mapOf } from "./source.ts";
 
@@ -69,6 +70,8 @@ export function validCalls(backends: Entry[]): Entry {
   );
   if (declared.length === 0 || others.some((other) => canonicalJson(other) !== canonicalJson(declared)))
     throw new InputError("this assertion needs every provider to declare the same tools");
+  if (isTemplate(JSON.stringify(declared, (key, value) => (key === "description" ? undefined : value))))
+    throw new InputError("this assertion needs tools whose parameters are not templates");
 
   const schema = {
     $schema: "http://json-schema.org/draft-07/schema#",

@@ -4,9 +4,12 @@ import type { Json } from "../../../../core/plugin/model.ts";
 import { callJavaScript, resultOf } from "../../../../lib/user-code/functions.ts";
 import { languageOf } from "../../../../lib/user-code/launch.ts";
 import { InterpreterPool } from "../../../../lib/user-code/pool.ts";
+import { CodeNotRun } from "./findings.ts";
 
 /** Runs the code that makes a configuration's tests and values, which an import does only when it is told to. */
 export class UserCode {
+  /** Whether anything was refused for being code. */
+  wasRefused = false;
   readonly #directory: string;
   readonly #isAllowed: boolean;
   readonly #pools = new Map<string, InterpreterPool>();
@@ -18,7 +21,9 @@ export class UserCode {
 
   /** `what` names the code and its job, for the refusal. */
   require(what: string): void {
-    if (!this.#isAllowed) throw new InputError(`${what}. An import runs code only under --run-code`);
+    if (this.#isAllowed) return;
+    this.wasRefused = true;
+    throw new CodeNotRun(`${what}. An import runs code only under --run-code`);
   }
 
   /** Calls a file's function. `pythonName` is the one that promptfoo takes where the reference names none. */

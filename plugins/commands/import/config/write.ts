@@ -1,18 +1,22 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { stringify } from "yaml";
 import { InputError, messageOf } from "../../../../core/errors.ts";
 import { Masker } from "../../../../core/secrets/masker.ts";
-import { convert, isConfiguration } from "./convert.ts";
-import { Delegates } from "./delegates.ts";
+import { withoutEmpty } from "./access.ts";
+import { type Converted, convert } from "./convert.ts";
+import { type Delegates, delegatesBeside, hasPromptfoo } from "./delegates.ts";
 import { ConfigSource, type ImportChoices } from "./source.ts";
 
 export interface ImportedSuite {
   suite: string;
+  /** The configuration itself, if the suite reads its tests from there. Their number is then not known. */
   caseFile: string;
-  cases: number;
+  cases: number | null;
   /** The variables that must hold keys. */
   variables: string[];
+  /** What the import decided where the configuration left it open, such as the judge. */
+  decisions: string[];
   /** What means something else than it did, each with its place. */
   changes: string[];
   /** What --partial left out, which the suite lists too. */
@@ -29,36 +33,70 @@ export async function importConfiguration(
   choices: ImportChoices = {},
 ): Promise<ImportedSuite> {
   const path = /\.ya?ml$/.test(out) ? out : join(out, "suite.yaml");
-  const source = new ConfigSource(file, dirname(path), choices);
-  const config = await source.document(resolve(file));
-  if (!isConfiguration(config)) {
-    throw new InputError(`${file} is not a promptfoo configuration: it has neither prompts nor providers`);
-  }
+  const { viaPromptfoo = hasPromptfoo(resolve(dirname(path))) } = choices;
+  const { source, delegates, converted } = await attempt(file, path, { ...choices, viaPromptfoo });
 
   // A key that the configuration held is masked wherever else it was written.
-  const delegates = new Delegates(basename(path).replace(/\.ya?ml$/, ".promptfoo.mjs"));
-  const converted = await convert(source, config, delegates).finally(() => source.code.close());
-  const { suite, cases, variables, unsettled } = new Masker().data(converted);
+  const { suite, cases, graders, variables, unsettled } = new Masker().data(converted);
   const module = delegates.text(source.fromSuite(source.directory));
   const lines = cases.map((values) => `${JSON.stringify(values)}\n`).join("");
   const isSmall = lines.length <= mostYaml;
-  const caseFile = path.replace(/\.ya?ml$/, isSmall ? ".cases.yaml" : ".cases.jsonl");
+  const caseFile = source.live ? file : path.replace(/\.ya?ml$/, isSmall ? ".cases.yaml" : ".cases.jsonl");
+  const reader = source.live && {
+    file: source.fromSuite(resolve(file)),
+    use: "promptfoo-tests",
+    suite: relative(source.directory, path).split(sep).join("/"),
+    ...graders,
+    ...withoutEmpty({
+      viaPromptfoo: viaPromptfoo || undefined,
+      renderPrompts: source.live.renderPrompts || undefined,
+    }),
+  };
 
   const style = { lineWidth: 0, aliasDuplicateObjects: false };
   const { name, description, ...rest } = suite;
   writeNew({
-    [path]: stringify({ name, description, cases: basename(caseFile), ...rest }, style),
-    [caseFile]: isSmall ? stringify(cases, style) : lines,
+    [path]: stringify({ name, description, cases: reader ?? basename(caseFile), ...rest }, style),
+    ...(!reader && { [caseFile]: isSmall ? stringify(cases, style) : lines }),
     ...(module && { [join(dirname(path), delegates.module)]: new Masker().text(module) }),
   });
   return {
     suite: path,
     caseFile,
-    cases: cases.length,
+    cases: reader ? null : cases.length,
     variables,
+    decisions: source.decisions.lines(),
     changes: source.changes.lines(),
     unsettled,
   };
+}
+
+/** Converts a configuration. If that would run its code, converts it again as a live suite, whose reader runs the code. */
+async function attempt(
+  file: string,
+  path: string,
+  choices: ImportChoices,
+  isLive = false,
+): Promise<{ source: ConfigSource; delegates: Delegates; converted: Converted }> {
+  const source = new ConfigSource(file, dirname(path), choices, isLive ? {} : undefined);
+  const delegates = delegatesBeside(path);
+  const config = await source.configuration();
+  if (isLive)
+    source.decisions.add(
+      file,
+      "code makes these tests or their values, so the suite runs it and reads them from here each time. " +
+        "A dry run checks them. To fix them in a case file instead, give --run-code",
+    );
+
+  try {
+    return { source, delegates, converted: await convert(source, config, delegates) };
+  } catch (error) {
+    // What --partial leaves out must be listed now, and so must be known now.
+    if (isLive || choices.partial || !source.code.wasRefused || !(error instanceof InputError)) throw error;
+    return attempt(file, path, choices, true);
+  } finally {
+    await source.code.close();
+  }
 }
 
 /** Writes all of the files or none, and never over one that exists. */
