@@ -38,7 +38,7 @@ export async function followPlan(
   messages: Message[],
   ask: (messages: Message[], span: string) => Promise<string>,
 ): Promise<Message[]> {
-  const outputs = new Map<string, string>();
+  const outputs = new Map([["⟦image⟧", ""]]);
   const imageAt = (url: string): Promise<Image> =>
     url.startsWith("data:") ? readImage(url, directory) : queued(downloadImage(url, signal));
 

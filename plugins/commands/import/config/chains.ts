@@ -51,7 +51,7 @@ export function refuseChecksOnStored(source: ConfigSource, test: Test, stored: I
     throw new InputError("only a prompt can read _conversation");
 
   const marked = Object.keys(test.vars).filter((name) => marksIn(test.vars[name] ?? null).length > 0);
-  const names = [...stored, ...marked];
+  const names = [...stored, ...marked].filter((name) => /^[\w -]+$/.test(name));
   if (names.length === 0) return;
 
   const textWithin = (value: Json | undefined): string =>

@@ -171,7 +171,9 @@ function takeImageUrls(message: JsonObject): string[] {
   const parts = Array.isArray(message.content) ? message.content : [];
   if (!parts.some((part) => /^https?:/.test(urlOf(part)))) return [];
 
-  message.content = parts.filter((part) => !urlOf(part));
+  // A prompt may not be empty, so a mark that the strategy removes stands for images that come with no text.
+  const others = parts.filter((part) => !urlOf(part));
+  message.content = others.length > 0 ? others : "⟦image⟧";
   return parts.map(urlOf).filter(Boolean);
 }
 
