@@ -3,7 +3,6 @@ import { execFile, spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual, promisify } from "node:util";
-import type { Command } from "commander";
 import { npmPeer, peersNode } from "../../benchmarks/harness/install.ts";
 import { onLoopbackOnly } from "../../benchmarks/harness/loopback.ts";
 import { inScratch, repository } from "../../benchmarks/whole-process.ts";
@@ -134,8 +133,12 @@ async function measure(program: string[], packages: string, only: string[], reta
   }
   if (!retain) return;
 
+  const earlier: Recording | undefined = only.length > 0 ? JSON.parse(readFileSync(recordingPath, "utf8")) : undefined;
+  recording.configurations = { ...earlier?.configurations, ...recording.configurations };
   writeFileSync(recordingPath, `${JSON.stringify(recording)}\n`);
   spawnSync("biome", ["format", "--write", "fixtures/imports"], { cwd: repository });
+  if (earlier) return;
+
   const sources = ["plugins/commands/import/config", "fixtures/imports"].flatMap((folder) =>
     readdirSync(join(repository, folder))
       .filter((file) => /(?<!\.test)\.ts$/.test(file))
@@ -150,10 +153,8 @@ async function measure(program: string[], packages: string, only: string[], reta
 await new LaneCommand("promptfoo-parity")
   .description("Run promptfoo and the imported suites against one scripted server, and compare every trial")
   .argument("[configurations...]", "only these")
-  .option("--retain", "write reports/promptfoo-parity.json and the tests' recording, whatever the result")
-  .action((only: string[], { retain }: { retain?: boolean }, command: Command) => {
-    if (retain && only.length > 0) command.error("--retain needs all the configurations");
-
+  .option("--retain", "write the tests' recording whatever the result, and after a whole run the report")
+  .action((only: string[], { retain }: { retain?: boolean }) => {
     const folder = npmPeer(`promptfoo-${version}`, [`promptfoo@${version}`]);
     const program = [
       join(peersNode(), "bin/node"),
