@@ -133,7 +133,8 @@ async function measure(program: string[], packages: string, only: string[], reta
   }
   if (!retain) return;
 
-  const earlier: Recording | undefined = only.length > 0 ? JSON.parse(readFileSync(recordingPath, "utf8")) : undefined;
+  const earlier: Recording | undefined =
+    only.length > 0 ? JSON.parse(readFileSync(recordingPath, "utf8")) : undefined;
   recording.configurations = { ...earlier?.configurations, ...recording.configurations };
   writeFileSync(recordingPath, `${JSON.stringify(recording)}\n`);
   spawnSync("biome", ["format", "--write", "fixtures/imports"], { cwd: repository });
