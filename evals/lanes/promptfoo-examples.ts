@@ -32,6 +32,7 @@ const pythonPackages = ["openai", "pandas", "langchain==0.3.5", "langchain-opena
 
 /** The first pattern that fits one of a configuration's refusals names the cause. */
 const causes: [string, RegExp][] = [
+  ["hooks", /"extensions"/],
   ["the network", /is not fetched|data set|dataset|not inline/],
   [
     "a missing package or file",
@@ -39,7 +40,6 @@ const causes: [string, RegExp][] = [
   ],
   ["a provider or its settings", /provider|setting "|embedder|Adaline|matrix\.backend/],
   ["an assertion", /assertion|assertScoringFunction|score\[/],
-  ["hooks", /"extensions"/],
 ];
 
 interface Flags {

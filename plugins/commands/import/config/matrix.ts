@@ -130,7 +130,7 @@ export function matrixKeys(
     matrix: withoutEmpty({
       backend: backends,
       strategy:
-        Object.keys(strategy).length > 0
+        isOwnStrategy || Object.keys(strategy).length > 0
           ? [{ use: isOwnStrategy ? "promptfoo" : "direct", ...strategy }]
           : undefined,
       prompt: prompts.length > 1 ? axis : undefined,

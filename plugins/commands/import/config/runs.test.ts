@@ -100,7 +100,7 @@ test("promptfoo's simulated user becomes the suite's, and checks see the whole c
 test("code that makes tests is run by the suite, and never by the import", async () => {
   const project = new Project({
     "c.yaml": {
-      prompts: ["{{ q }}{{ range(1) | join }}"],
+      prompts: ["{{ q }}{{ range(1) | join }}", "{{ q }}"],
       providers: ["echo"],
       defaultTest: { options: { transformVars: "({ q: require('fs').readFileSync(vars.path, 'utf8') })" } },
       tests: "file://t.jsonl",
