@@ -4,7 +4,7 @@ import { mapStrings } from "../../core/json.ts";
 import type { BoundBackend } from "../../core/plugin/bind.ts";
 import type { BackendDefinition } from "../../core/plugin/contracts.ts";
 import type { Json, JsonObject } from "../../core/plugin/model.ts";
-import { OptionError, parseOptions } from "../../core/plugin/options.ts";
+import { OptionError, type Path, parseOptions } from "../../core/plugin/options.ts";
 import type { Entry } from "../../core/plugin/ref.ts";
 import { backendSettings } from "../../core/suite/schema.ts";
 import { fieldAt, renderTemplate, templateFields, withDigitsAsText } from "../../core/suite/template.ts";
@@ -14,8 +14,6 @@ import { retype } from "./typed-options.ts";
  * A backend is opened once for all cases, without the parts of its entry that are templates. Those are filled in for
  * each call. They can change only what the call asks for, and never its address, its key or the program that answers.
  */
-
-type Path = readonly PropertyKey[];
 
 const caseSettings = ["temperature", "maxTokens", "seed"];
 const settingKeys = ["label", ...Object.keys(backendSettings.shape)];

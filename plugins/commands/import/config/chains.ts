@@ -71,7 +71,7 @@ export function refuseChecksOnStored(source: ConfigSource, test: Test, stored: I
 }
 
 /** The tests that have been rendered for one prompt, from which a later test takes those that it needs. */
-export class Chain {
+export class TestChain {
   readonly #steps = new Map<string, { test: Test; step: JsonObject }>();
   readonly #conversations = new Map<string, JsonObject[]>();
 

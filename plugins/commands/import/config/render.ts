@@ -5,7 +5,7 @@ import { renderTemplate, templateFields, textOf } from "../../../../core/suite/t
 import { isChat, readMessages } from "../../../../lib/conversations/chat-messages.ts";
 import { parseJson } from "../../../../lib/transport/index.ts";
 import { withoutEmpty } from "./access.ts";
-import { Chain, requirePlainConversation, usesConversation } from "./chains.ts";
+import { requirePlainConversation, TestChain, usesConversation } from "./chains.ts";
 import type { CheckContext } from "./checks.ts";
 import { toLiquid } from "./nunjucks.ts";
 import { type PromptfooPrompt, yamlOf } from "./prompts.ts";
@@ -59,7 +59,7 @@ export function carryPrompt(
   }
 
   source.changes.add(place, `Liquid cannot say this prompt, so each case holds it whole, as "${field}"`);
-  const chain = new Chain();
+  const chain = new TestChain();
   let isAnyChat = Boolean(source.live) && prompt.isChat;
   for (const one of cases) {
     const { test, values } = one;
