@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { Extractor, ExtractorConfig, ExtractorLogLevel } from "@microsoft/api-extractor";
+import { CompilerState, Extractor, ExtractorConfig, ExtractorLogLevel } from "@microsoft/api-extractor";
 
 /** Compares the built types of each entry point with its snapshot under api/. `--update` rewrites the snapshots. */
 
@@ -9,6 +9,10 @@ const { exports } = JSON.parse(readFileSync("package.json", "utf8")) as {
   exports: Record<string, { types?: string }>;
 };
 const ignored = { default: { logLevel: ExtractorLogLevel.None } };
+const entryFiles = Object.values(exports).flatMap(({ types }) => types ?? []);
+
+// The entry points share most of their declarations, which are therefore compiled once.
+let compilerState: CompilerState | undefined;
 
 for (const [entry, { types }] of Object.entries(exports)) {
   if (!types) continue;
@@ -23,7 +27,7 @@ for (const [entry, { types }] of Object.entries(exports)) {
       compiler: {
         overrideTsconfig: {
           compilerOptions: { module: "nodenext", target: "es2023", types: ["node"], skipLibCheck: true },
-          files: [types],
+          files: entryFiles,
         },
       },
       apiReport: {
@@ -38,7 +42,9 @@ for (const [entry, { types }] of Object.entries(exports)) {
     },
   });
 
+  compilerState ??= CompilerState.create(config);
   const { succeeded } = Extractor.invoke(config, {
+    compilerState,
     localBuild: update,
     printApiReportDiff: !update,
     messageCallback: (message) => {
