@@ -16,6 +16,12 @@ export function wholeNumber(
   };
 }
 
+export const concurrencyFlag = [
+  "--concurrency <n>",
+  "calls in flight to each backend",
+  wholeNumber("--concurrency", 1, 1024),
+] as const;
+
 export function dollars(text: string): number {
   if (/^\$?(\d+\.?\d*|\.\d+)(e-?\d+)?$/.test(text)) return Number(text.replace("$", ""));
   throw new InputError(`--max-cost takes an amount in dollars, such as 2.50, not "${text}"`);

@@ -1,6 +1,7 @@
 import { isObject } from "../../core/json.ts";
 import type { Image, MadeCall, Message, TrialView } from "../../core/plugin/model.ts";
 import { fieldAt, textOf } from "../../core/suite/template.ts";
+import { fairShare } from "../fair-share.ts";
 
 export const parts = ["system", "messages", "images", "toolCalls", "data"] as const;
 type Part = (typeof parts)[number];
@@ -70,7 +71,8 @@ export function materialOf(trial: TrialView & { prompt: string }, sight: Sight):
   if (data) pieces.push({ tag: "data", text: data });
   pieces.push({ tag: "output", text: output, isWhole: true });
 
-  const share = shareOf(pieces, maxCharacters);
+  const lengths = pieces.flatMap(({ text, isWhole }) => (isWhole ? [] : [text.length]));
+  const share = Math.max(fairShare(lengths, maxCharacters), leastCharacters);
   const cutsText = pieces.some(({ text, isWhole }) => !isWhole && text.length > share);
   const remarks = [
     images.length > 0 && "The attached images are those that the user sent, in order, and are material too.",
@@ -125,18 +127,6 @@ function callsBeside(messages: Message[], calls: MadeCall[]): MaterialPiece[] {
       ...(result === undefined ? [] : [{ tag, text: `${name}: ${result}` }]),
     ];
   });
-}
-
-/** Short pieces stand whole, and the long ones share the rest of the room equally. */
-function shareOf(pieces: MaterialPiece[], room: number): number {
-  const lengths = pieces.flatMap(({ text, isWhole }) => (isWhole ? [] : [text.length])).sort((a, b) => a - b);
-  let left = room;
-  for (const [index, length] of lengths.entries()) {
-    const share = Math.floor(left / (lengths.length - index));
-    if (length > share) return Math.max(share, leastCharacters);
-    left -= length;
-  }
-  return room;
 }
 
 function cut(text: string, length: number): string {

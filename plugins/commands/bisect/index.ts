@@ -2,7 +2,14 @@ import type { Command } from "commander";
 import { exitCodes } from "../../../core/errors.ts";
 import { definePlugin } from "../../../core/plugin/plugin.ts";
 import { type BisectOptions, bisect } from "../../../lib/bisect/bisect.ts";
-import { dollars, executorOf, printJson, repeated, wholeNumber } from "../../../lib/command-line/flags.ts";
+import {
+  concurrencyFlag,
+  dollars,
+  executorOf,
+  printJson,
+  repeated,
+  wholeNumber,
+} from "../../../lib/command-line/flags.ts";
 import { watched } from "../../../lib/command-line/present.ts";
 import { bisectionText } from "./text.ts";
 
@@ -21,7 +28,7 @@ function configure(command: Command): void {
     .option("--out <dir>", "the folder of the steps' runs (default: a new one under .probe/runs)")
     .option("--cache", "reuse the replies to identical requests")
     .option("--seed <n>", "fixes the order of cases", wholeNumber("--seed", 0, 2 ** 32 - 1))
-    .option("--concurrency <n>", "calls in flight to each backend", wholeNumber("--concurrency", 1, 1024))
+    .option(...concurrencyFlag)
     .option("--threads <n>", "the most worker threads to use", wholeNumber("--threads", 1, 64))
     .option("--max-cost <dollars>", "stop before the whole search costs more", dollars)
     .option(

@@ -5,6 +5,7 @@ import type { Caps } from "../../../core/record/entries.ts";
 import type { SittingOptions } from "../../../core/run/sitting.ts";
 import {
   addExecutorFlags,
+  concurrencyFlag,
   dollars,
   type ExecutorFlags,
   executorOf,
@@ -38,7 +39,7 @@ const laterSittings = (): Promise<typeof import("../../../lib/evaluate/resume.ts
 function addSittingFlags(command: Command): Command {
   command
     .option("--json", "print report.json, and nothing else")
-    .option("--concurrency <n>", "calls in flight to each backend", wholeNumber("--concurrency", 1, 1024))
+    .option(...concurrencyFlag)
     .option("--max-cost <dollars>", "stop, resumably, before the whole run costs more", dollars)
     .option(
       "--max-calls <n>",

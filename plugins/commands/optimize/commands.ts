@@ -4,6 +4,7 @@ import { exitCodes, InputError } from "../../../core/errors.ts";
 import { printable } from "../../../core/terminal.ts";
 import {
   addExecutorFlags,
+  concurrencyFlag,
   dollars,
   type ExecutorFlags,
   executorOf,
@@ -65,7 +66,7 @@ export function configureOptimize(command: Command): void {
       wholeNumber("--seed", 0, 2 ** 32 - 1),
     )
     .option("--backend <backend>", "a label from the suite, NAME:MODEL or an entry in braces", repeated)
-    .option("--concurrency <n>", "calls in flight to each backend", wholeNumber("--concurrency", 1, 1024))
+    .option(...concurrencyFlag)
     .option("--reviewed", "admit a winner only once people's labels on its test confirm it")
     .addOption(
       new Option(

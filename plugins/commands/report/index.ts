@@ -9,7 +9,13 @@ import { Run } from "../../../core/record/run.ts";
 import type { Report } from "../../../core/report/types.ts";
 import { printable } from "../../../core/terminal.ts";
 import { ambientRegistry } from "../../../lib/ambient-registry.ts";
-import { dollars, printJson, repeated, wholeNumber } from "../../../lib/command-line/flags.ts";
+import {
+  concurrencyFlag,
+  dollars,
+  printJson,
+  repeated,
+  wholeNumber,
+} from "../../../lib/command-line/flags.ts";
 import type { ReportView } from "../../../lib/metrics/findings.ts";
 import { compareRuns } from "../../../lib/reports/compare.ts";
 import { comparisonText } from "../../../lib/reports/comparison-text.ts";
@@ -109,7 +115,7 @@ function configureCompare(command: Command): void {
     .option("--out <dir>", "where the comparers' answers are kept (default: in the later run's folder)")
     .option("--max-cost <dollars>", "stop before the comparers cost more in all", dollars)
     .option("--max-calls <n>", "stop before they make more calls in all", wholeNumber("--max-calls", 0))
-    .option("--concurrency <n>", "calls in flight to each backend", wholeNumber("--concurrency", 1, 1024))
+    .option(...concurrencyFlag)
     .option("--json", "print the comparisons as JSON")
     .action(async (baseline: string, candidate: string, flags: Flags & JudgingFlags) => {
       const judging = (flags.suite ?? flags.comparer) === undefined ? undefined : await import("./judged.ts");
