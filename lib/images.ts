@@ -60,7 +60,9 @@ export async function downloadImage(url: string, signal: AbortSignal): Promise<I
   const dispatcher = new EnvHttpProxyAgent();
   try {
     // Some hosts refuse a client that does not name itself.
-    const response = await fetch(url, { signal, dispatcher, headers: { "user-agent": "probe-harness" } });
+    const headers = { "user-agent": "probe-harness" };
+    // On Node 20, fetch refuses a signal that has no limit of listeners, as a trial's has not.
+    const response = await fetch(url, { signal: AbortSignal.any([signal]), dispatcher, headers });
     const [mediaType = ""] = (response.headers.get("content-type") ?? "").split(";");
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     if (![...mediaTypes.values()].includes(mediaType)) throw new Error("it is no PNG, JPEG, GIF or WebP");
