@@ -14,6 +14,7 @@ const settings = {
   GIT_AUTHOR_EMAIL: "test@example.com",
   GIT_COMMITTER_NAME: "test",
   GIT_COMMITTER_EMAIL: "test@example.com",
+  NODE_EXTRA_CA_CERTS: process.env.NPM_CA_CERTS,
   npm_config_audit: "false",
   npm_config_prefer_offline: "true",
   npm_config_update_notifier: "false",
