@@ -111,11 +111,11 @@ test("the packed package passes the tutorial, is whole, and runs a .ts plugin fr
 }, 600_000);
 
 test("an install from git builds Probe, and passes the tutorial", async () => {
-  // npm installs every development package in its clone. These are over a gigabyte, and the build uses none of them.
-  const checkers = ["@biomejs/biome", "@microsoft/api-extractor", "playwright-core", "vitest"];
-  const unused = [...Object.keys(manifest.peerDependencies), ...checkers];
-  const needed = Object.entries(manifest.devDependencies).filter(([name]) => !unused.includes(name));
-  const lighter = { ...manifest, devDependencies: Object.fromEntries(needed), peerDependencies: {} };
+  // npm would fetch 1.8 GB of development packages into its clone, and build twice. This clone borrows the checkout's
+  // packages, which `npm ci` installed from the same list, and builds once.
+  const borrow = `rm -rf node_modules && ln -s '${join(repository, "node_modules")}' node_modules`;
+  const prepare = `test -d dist || (${borrow} && ${manifest.scripts.prepare})`;
+  const lighter = { ...manifest, devDependencies: {}, peerDependencies: {}, scripts: { prepare } };
 
   // The source is the working tree, less what git ignores.
   const scratch = new Project({ "source/package.json": lighter });
