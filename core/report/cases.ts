@@ -65,7 +65,7 @@ export function rateOf({ label, results }: Column): Rate {
   const total = (key: Exclude<keyof CaseResult, "id">): number => sumOf(results, (result) => result[key]);
   const graded = total("graded");
   const supported = graded + sumOf(results, lostTrials);
-  const gradedCases = results.filter(isGraded);
+  const gradedCases = results.every(isGraded) ? results : results.filter(isGraded);
 
   return {
     label,

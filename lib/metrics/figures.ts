@@ -15,8 +15,11 @@ export type MetricFigure = MetricReport["cells"][number];
 type Shaped = Pick<Metric, "shape" | "range">;
 
 export function knownMeans({ means }: MetricColumn): number[] {
-  const known: number[] = [];
-  for (const mean of means) if (!Number.isNaN(mean)) known.push(mean);
+  // An array that grew by steps would leave twice its size for the collector.
+  const known = new Array<number>(means.length).fill(NaN);
+  let count = 0;
+  for (const mean of means) if (!Number.isNaN(mean)) known[count++] = mean;
+  known.length = count;
   return known;
 }
 
@@ -30,7 +33,7 @@ export function figureOf(metric: Shaped, column: MetricColumn, mayHaveStopped = 
   if (means.length === 0) return { ...counted, value: null, interval: null };
 
   if (metric.shape === "pass" && !mayHaveStopped) {
-    const given = column.given.filter((count) => count > 0);
+    const given = column.given.includes(0) ? column.given.filter((count) => count > 0) : column.given;
     // Cases with the same counts share one object, since there may be a million.
     const distinct = new Map<number, CaseCounts>();
     const cases = means.map((mean, rank) => {

@@ -37,7 +37,8 @@ const secondaryShare = 2;
 
 function metricReports(study: Study, primary: Comparison[]): MetricReport[] {
   const own = study.metrics.filter(({ sameAs }) => sameAs === undefined);
-  const columns = own.map((metric) => columnsOf(study, metric));
+  // With nothing to compare, the columns need not all be in memory at once.
+  const columns = study.contests.length > 0 ? own.map((metric) => columnsOf(study, metric)) : [];
   const secondary = compareMetrics(
     own.flatMap((metric, at) =>
       metric === study.primary ? [] : contestsOf(study, metric, columns[at] ?? []),
@@ -46,7 +47,7 @@ function metricReports(study: Study, primary: Comparison[]): MetricReport[] {
     secondaryShare,
   );
   const reports = own.map((metric, at) => ({
-    ...figuresOf(study, metric, columns[at] ?? []),
+    ...figuresOf(study, metric, columns[at] ?? columnsOf(study, metric)),
     comparisons: metric === study.primary ? primary : secondary.splice(0, study.contests.length),
   }));
 

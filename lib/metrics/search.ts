@@ -60,6 +60,7 @@ export function searchSlices(
   readFields: () => FieldColumn[],
 ): MetricFindings["slices"] {
   const { primary, contests } = study;
+  if (contests.length === 0) return undefined;
   const metrics = study.metrics.filter(
     (metric) => !metric.sameAs && metric.shape !== "set" && (metric === primary || metric.source !== "usage"),
   );

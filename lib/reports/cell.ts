@@ -23,8 +23,12 @@ export function figuresOf(
   const { tally } = run;
   const { output, grade, user } = tally.spend[cell] as Tally["spend"][number];
   const indices = trialIndices(tally, cell, results, used);
-  const own = (column: ArrayLike<number>): Float64Array =>
-    new Float64Array(indices).map((index) => column[index] as number);
+  // Each figure is worked out in turn in one array, since a cell may have millions of trials.
+  const scratch = new Float64Array(indices.length);
+  const own = (column: ArrayLike<number>): Float64Array => {
+    for (let at = 0; at < indices.length; at++) scratch[at] = column[indices[at] as number] as number;
+    return scratch;
+  };
 
   return {
     marks: byName(tally.marks, (marked) => sumOf(own(marked), Math.sign) || undefined),
@@ -69,7 +73,14 @@ export function spentOnTrials(
   indices: ArrayLike<number>,
 ): Percentiles | null {
   const hasGrade = (index: number): boolean => ["passed", "failed"].includes(tally.outcome(index) ?? "");
-  const amounts = new Float64Array(indices).filter(hasGrade).map((index) => tally[unit][index] ?? NaN);
+  const all = new Float64Array(indices.length);
+  let count = 0;
+  for (let at = 0; at < indices.length; at++) {
+    const index = indices[at] as number;
+    if (hasGrade(index)) all[count++] = tally[unit][index] ?? NaN;
+  }
+
+  const amounts = all.subarray(0, count);
   return percentiles(amounts.some(Number.isNaN) ? amounts.filter((amount) => amount > 0) : amounts);
 }
 

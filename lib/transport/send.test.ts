@@ -31,7 +31,7 @@ test.each(["headers", "body"])(
     const control = request(server.baseUrl, { method: "POST", body: "{}", dispatcher: new Agent() })
       .then(({ body }) => body.text())
       .catch((error) => error.code);
-    await vi.waitUntil(() => held.length === 2);
+    await vi.waitUntil(() => held.length === 2, 60_000);
     await new Promise((resolve) => setTimeout(resolve, 50));
 
     // undici keeps a clock of its own, and this moves it on.

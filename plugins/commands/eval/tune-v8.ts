@@ -6,6 +6,10 @@ const frugal = "--semi-space-growth-factor=1 --heap-growing-percent=20";
 /** Collecting more often takes time, so it waits until the process is this large. */
 const frugalFromBytes = 224 * 2 ** 20;
 
+/** The report of a huge run is the peak of its memory, and is over too soon for the collector's time to matter. */
+const forHugeReport = "--heap-growing-percent=5";
+const hugeTrials = 200_000;
+
 /**
  * The threads' young generations need to grow as the trials begin. And by default the very first reply has the
  * WebAssembly of undici's parser optimized, which is a fifth of a short run's work.
@@ -19,8 +23,13 @@ export function tuneV8(): OnProgress {
     else setFlagsFromString(frugal);
   }, 1000).unref();
 
-  return ({ type }) => {
-    if (type !== "start") return;
+  let left = Infinity;
+
+  return (progress) => {
+    if (progress.type === "graded" && --left === 0) setFlagsFromString(forHugeReport);
+    if (progress.type !== "start") return;
+
+    if (progress.trials >= hugeTrials) left = progress.toRun;
     setFlagsFromString(forTrials);
     timer.refresh();
   };
