@@ -33,7 +33,7 @@ display, telemetry and cache off; \`benchmarks/harness/peers.ts\` has their sett
 run, and are then timed three times. Inspect and evalite take minutes on 10,000 cases, so they get 2,000. Every ratio
 is of whole commands on the same cases, with start-up included and nothing extrapolated, so start-up weighs more in the
 smaller runs. The Python function returns the last word of its prompt, on 2,000 cases, and calls no model; evalite cannot
-call one. Memory is that of the whole process tree. This measures the harness alone: with a real model, the wait for
+call one. Each harness starts as many interpreters as it does by default at this concurrency. Memory is that of the whole process tree. This measures the harness alone: with a real model, the wait for
 replies usually outweighs it.`,
   peers: true,
   sources: peerSources,

@@ -24,6 +24,8 @@ export interface ArenaOptions {
   paddingMiB?: number;
   /** Use the peers' Node, in a network namespace that has only loopback. */
   isolated?: boolean;
+  /** A folder of programs that come before those on the PATH. */
+  programs?: string;
 }
 
 const isRoot = process.getuid?.() === 0;
@@ -32,12 +34,12 @@ const nsenter = ["nsenter", "--net", ...(isRoot ? [] : ["--user", "--preserve-cr
 const withLoopback = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
 
 export function inArena<Result>(
-  { delayMs = 0, paddingMiB = 0, isolated = false }: ArenaOptions,
+  { delayMs = 0, paddingMiB = 0, isolated = false, programs }: ArenaOptions,
   work: (arena: Arena) => Promise<Result>,
 ): Promise<Result> {
   return inScratch(async (outdir) => {
     const node = isolated ? join(peersNode(), "bin/node") : process.execPath;
-    const PATH = dirname(node) + delimiter + process.env.PATH;
+    const PATH = [dirname(node), programs ?? [], process.env.PATH].flat().join(delimiter);
     const entryPoints = ["server", "bare-client"].map((name) =>
       join(repository, `benchmarks/harness/${name}.ts`),
     );

@@ -173,7 +173,8 @@ export function withPeers<Result>(
   }
   versions.node = versionOf(join(peersNode(), "bin/node"));
   versions.python = versionOf(join(inspect.folder(), "bin/python"));
-  return inArena({ delayMs, isolated: true }, work);
+  // All get the same Python, with no version manager's shim to slow each start of it.
+  return inArena({ delayMs, isolated: true, programs: join(inspect.folder(), "bin") }, work);
 }
 
 /** For each peer, the ratio of its series to Probe's. `nameOf` gives a contestant's series. */
