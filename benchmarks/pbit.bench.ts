@@ -21,7 +21,7 @@ const sweeps: Record<string, { probe: number; others: number }> = {
   ring: { probe: 100_000, others: 40_000 },
   lattice: { probe: 32_000, others: 16_000 },
   "max-cut": { probe: 3000, others: 8000 },
-  router: { probe: 1500, others: 20_000 },
+  router: { probe: 16_000, others: 20_000 },
 };
 const sparse = ["ring", "lattice"];
 
@@ -48,15 +48,20 @@ sampling in TypeScript, with one \`exp\` for each update (for each open worker, 
 runs its annealer at a fixed temperature, in a network namespace that has only loopback, and is timed by its
 own sampling clock; it has no rules, so it skips the router. Effective samples are Σ p(1 − p) over the summed
 variance of the marginals between rounds with different seeds, so they owe nothing to any sampler's own
-diagnostics. For them, dwave-samplers is read every tenth sweep.`,
+diagnostics. For them, dwave-samplers is read every tenth sweep. On the router, Probe tallies the probabilities
+of each draw, while the plain loop counts what it drew.`,
   peers: true,
   sources: ["workloads.ts", "plain-loop.ts", "run-dwave.py"].map((file) => `benchmarks/pbit/${file}`),
   ratios,
-  targets: sparse.flatMap((name) => [
-    { of: `${name}: updates over ${plain}`, atLeast: 8 },
-    { of: `${name}: updates over ${dwave}`, atLeast: 2 },
-    { of: `${name}: two threads over one`, atLeast: 1.7 },
-  ]),
+  targets: [
+    ...sparse.flatMap((name) => [
+      { of: `${name}: updates over ${plain}`, atLeast: 8 },
+      { of: `${name}: updates over ${dwave}`, atLeast: 2 },
+      { of: `${name}: two threads over one`, atLeast: 1.7 },
+    ]),
+    { of: `router: effective samples over ${plain}`, atLeast: 6 },
+    { of: "router: two threads over one", atLeast: 1.7 },
+  ],
 
   measure: ({ quick, seed, versions }) =>
     inArena({ isolated: true }, async (arena) => {

@@ -23,6 +23,8 @@ export interface SamplerOptions {
   cluster: boolean;
   /** Whether to use rotations of three variables. */
   cycles: boolean;
+  /** `false` gives a router to the general kernel, which is slower, and draws other numbers from a seed. */
+  routerKernel?: boolean;
 }
 
 export interface SampleRequest extends SamplerOptions {

@@ -5,6 +5,7 @@ import { countFrozenCaps, findFrozen } from "./frozen.ts";
 import { type Judgement, judge, tolerance } from "./gate.ts";
 import { Kernel, kernelModule } from "./kernel.ts";
 import { type KernelLayout, layOut } from "./layout.ts";
+import { layOutRouter } from "./router-layout.ts";
 import { type ChainRun, now, type SamplerJob } from "./schedule.ts";
 import { layOutSpins } from "./spin-layout.ts";
 import { runOnThreads, threadsFor } from "./threads.ts";
@@ -52,6 +53,7 @@ async function sampleOnce(program: Program, request: SampleRequest, witness?: Sa
   const components = layout.componentStart.length - 1;
   const width = slots + components + layout.watchedCaps.length;
   const spins = fits(width, replicasOf.simd) ? layOutSpins(program, layout) : undefined;
+  const router = spins || request.routerKernel === false ? undefined : layOutRouter(program, layout);
   const replicas = spins ? replicasOf.simd : replicasOf.general;
   const chains = Math.min(request.chains, mostChains, Math.ceil(mostCells / (width * replicas)));
   const judgingMs = 2 + width * (replicas * chains * cellMs + numberMs);
@@ -63,7 +65,7 @@ async function sampleOnce(program: Program, request: SampleRequest, witness?: Sa
     sweepMs: sweepNanoseconds(layout, spins !== undefined) / 1e6,
     due: deadline - judgingMs,
   };
-  const globals = { ...layout, ...spins, collective, cluster, cycles };
+  const globals = { ...layout, ...spins, ...router, collective, cluster, cycles };
   const kernel = new Kernel(kernelModule(), globals);
   const threads = threadsFor(job, request.threads);
   const jobs = await runOnThreads(kernel, globals, job, threads, deadline - judgingMs / 2);
@@ -98,7 +100,7 @@ async function sampleOnce(program: Program, request: SampleRequest, witness?: Sa
       chains: tallies.length,
     },
     telemetry: {
-      kernel: spins ? "simd" : "general",
+      kernel: spins ? "simd" : router ? "router" : "general",
       threads: jobs.length,
       replicas: replicas * tallies.length,
       updates,

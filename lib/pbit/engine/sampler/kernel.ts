@@ -24,7 +24,7 @@ interface Exports {
   isImpossible(slot: number): number;
 }
 
-type Numbers = Int32Array | Uint32Array | Float64Array | Uint8Array;
+type Numbers = Int32Array | Uint32Array | Float32Array | Float64Array | Uint8Array;
 export type Globals = Record<string, Numbers | number | boolean>;
 
 let compiled: object | undefined;

@@ -1,8 +1,10 @@
 import { describe, expect, it } from "vitest";
+import { demo } from "../demo.ts";
 import { compileProgram } from "../documents/general.ts";
 import { compileRouter } from "../documents/router.ts";
 import { logWeight, type Plan, type Program, violatedCaps } from "../program.ts";
 import type { SampleRequest } from "../sampler-contract.ts";
+import { solve } from "../solver.ts";
 import { sample } from "./index.ts";
 
 const range = (length: number) => [...Array(length).keys()];
@@ -96,7 +98,7 @@ describe("marginals and plans, against brute force", () => {
     ["strongly tied clusters of spins", "simd", cliques("ab", 10)],
     ["strongly tied clusters of three values", "general", cliques("abc", 6)],
     ["tables of three values", "general", program(4, "abc", tabled(4, 3))],
-    ["a permutation", "general", program(5, "abcde", { all_different: [{ vars: range(5).map(x) }] })],
+    ["a permutation", "router", program(5, "abcde", { all_different: [{ vars: range(5).map(x) }] })],
     ["two plans that differ everywhere", "general", allEqual(10)],
     [
       "a knapsack",
@@ -105,7 +107,7 @@ describe("marginals and plans, against brute force", () => {
     ],
     [
       "a full router with affinity",
-      "general",
+      "router",
       compileRouter({
         workers: [3, 2, 1, 1].map((cap, worker) => ({ id: `w${worker}`, cap })),
         tasks: range(7).map((task) => ({
@@ -139,6 +141,34 @@ describe("marginals and plans, against brute force", () => {
     }
     expect(violatedCaps(program, sampled.plan)).toEqual([]);
     expect(logWeight(program, sampled.plan)).toBeCloseTo(exact.best, 5);
+  });
+});
+
+describe("a router too large for brute force", () => {
+  it.each([
+    ["with room", false, 0.004],
+    ["with every worker nearly full", true, 0.015],
+  ])("%s has the marginals that counting gives", async (_, hard, within) => {
+    const router = compileRouter({ ...demo({ tasks: 24, seed: 3, hard }), affinity: 0.5 });
+    const exact = await solve(router, { op: "exact", lean: true });
+    const sampled = await solve(router, { op: "sample", sweeps: 4000, polishSweeps: 0, threads: 1 });
+
+    expect(sampled).toMatchObject({ verdict: "diagnostics_passed", telemetry: { kernel: "router" } });
+    const errors = exact.marginals.map((probability, slot) =>
+      Math.abs(sampled.marginals[slot] - probability),
+    );
+    expect(Math.max(...errors)).toBeLessThan(within);
+    expect(sampled.marginals.reduce((sum, probability) => sum + probability)).toBeCloseTo(24, 9);
+  });
+
+  it.each([
+    ["a cap on some of a value's holders", { caps: [{ value: "a", vars: ["x0", "x1"], limit: 1 }] }, wobble],
+    ["weights too far apart for single precision", {}, (slot: number) => (slot === 0 ? -100 : 0)],
+  ])("leaves %s to the general kernel", async (_, rules, weight) => {
+    const other = program(3, "abc", rules, weight);
+    const sampled = await draw(other, bruteForce(other).start, { sweeps: 20 });
+
+    expect(sampled.telemetry.kernel).toBe("general");
   });
 });
 
@@ -204,17 +234,17 @@ describe("the gate", () => {
 
 describe("work and time", () => {
   it.each([
-    ["ab", 400, 12_000],
-    ["abc", 100, 1200],
-  ])("gives one answer for one seed at any thread count (%s)", async (values, count, sweeps) => {
-    const large = ring(count, values);
+    ["simd", ring(400, "ab"), 12_000],
+    ["general", ring(100, "abc"), 1200],
+    ["router", program(100, "abc", { caps: [{ value: "c", limit: 30 }] }), 1200],
+  ])("gives one answer for one seed at any thread count (%s)", async (kernel, large, sweeps) => {
     const answer = async (threads: number, seed = 1) => {
       const {
         telemetry,
         phases: _,
         ...rest
       } = await draw(large, firstSlots(large), { sweeps, threads, seed });
-      expect(telemetry.threads).toBe(threads);
+      expect(telemetry).toMatchObject({ threads, kernel });
       return rest;
     };
 

@@ -23,7 +23,7 @@ export class PooledTallies {
   readonly #sums: Float64Array;
 
   /**
-   * The first `indicators` columns hold only 0 and 1. Tallies must come in a fixed order, as rounding follows
+   * The first `indicators` columns estimate the means of 0s and 1s. Tallies must come in a fixed order, as rounding follows
    * it.
    */
   constructor(tallies: ChainTally[], width: number, indicators: number) {

@@ -84,6 +84,8 @@ export class TurnProgram {
       exactLimit,
       chains,
       lean: true,
+      // A strand is verified by replaying it, so a sampled stance must always come from the same draws.
+      routerKernel: false,
     });
     this.#ownSlots = compiled.program.domainStart[variables.length]!;
     this.#pieces = orderedText(document)

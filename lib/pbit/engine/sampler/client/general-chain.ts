@@ -54,7 +54,7 @@ export class Moves {
 
 /** A chain for any program. Every state that it tallies meets every rule. */
 export class GeneralChain extends Chain {
-  private readonly walkers: Walker[] = [];
+  protected readonly walkers: Walker[] = [];
   private readonly exchanges: Pace = new Pace(min(2 + f64(variableCount) / 4, 8), f64(variableCount) / 2, 1);
   private readonly regrowths: Pace = new Pace(12, f64(variableCount) / 4, 12);
   private readonly clusters: Pace = new Pace(4, f64(variableCount), f64(variableCount));
@@ -68,7 +68,7 @@ export class GeneralChain extends Chain {
   constructor(
     replicas: i32,
     private readonly index: i32,
-    private readonly moves: Moves,
+    protected readonly moves: Moves,
   ) {
     super(replicas);
   }
@@ -82,7 +82,7 @@ export class GeneralChain extends Chain {
       : replica !== Origin.Quenched && this.scatter(replica);
     walker.adopt(found ? this.moves.scatter.walker.slots : start);
     this.cover(walker);
-    this.measure(replica, false);
+    this.measure(replica, 0);
     // These replicas keep the plans that their searches found, which dispersing would lose.
     if (hopeful || replica === Origin.Chilled || replica === Origin.Ordered) return;
 
@@ -110,7 +110,7 @@ export class GeneralChain extends Chain {
         this.sweep(walker, false);
         for (let variable = 0; variable < variableCount; variable++)
           tally.count(walker.slots[variable], replica, 1);
-        this.measure(replica, true);
+        this.measure(replica, 1);
       }
       tally.grow(1);
     }
@@ -123,7 +123,7 @@ export class GeneralChain extends Chain {
 
     walker.beta = beta;
     this.sweep(walker, false);
-    this.measure(0, false);
+    this.measure(0, 0);
   }
 
   private scatter(origin: i32): bool {
@@ -163,9 +163,19 @@ export class GeneralChain extends Chain {
       this.updates += f64(variableCount);
       this.changes += f64(changes);
     }
+    this.moveMany(walker, learning);
+  }
 
+  /** The share of the burn-in's Gibbs updates that changed something. */
+  protected get ease(): f64 {
+    return this.changes / this.updates;
+  }
+
+  /** The moves that change several variables at once. */
+  protected moveMany(walker: Walker, learning: bool): void {
+    const moves = this.moves;
     // At other temperatures nothing has been learnt, and the other moves get their full share.
-    const ease = walker.beta === 1 ? this.changes / this.updates : 0;
+    const ease = walker.beta === 1 ? this.ease : 0;
     if (capLimit.length > 0) {
       const attempts = this.exchanges.due(ease);
       const exchanged = moves.exchange.run(walker, attempts);
@@ -190,13 +200,13 @@ export class GeneralChain extends Chain {
     }
   }
 
-  /** Keeps the best state of each component, and adds to the traces if asked. */
-  private measure(replica: i32, tallied: bool): void {
+  /** Keeps the best state of each component, and adds it to the traces for `times` sweeps. */
+  protected measure(replica: i32, times: i32): void {
     const walker = this.walkers[replica];
     const components = componentStart.length - 1;
     for (let component = 0; component < components; component++) {
       const weight = walker.logWeight(component);
-      if (tallied) this.tally.trace(component, replica, weight, 1);
+      if (times > 0) this.tally.trace(component, replica, weight, f64(times));
       if (weight <= this.bestWeight[component]) continue;
 
       this.bestWeight[component] = weight;
@@ -205,8 +215,8 @@ export class GeneralChain extends Chain {
       }
     }
 
-    for (let index = 0; tallied && index < watchedCaps.length; index++) {
-      this.tally.trace(components + index, replica, walker.room[watchedCaps[index]], 1);
+    for (let index = 0; times > 0 && index < watchedCaps.length; index++) {
+      this.tally.trace(components + index, replica, walker.room[watchedCaps[index]], f64(times));
     }
   }
 }

@@ -2,8 +2,9 @@
 
 import { Chain } from "./chain";
 import { GeneralChain, Moves } from "./general-chain";
-import { Integers, Reals, spinField } from "./layout";
+import { Integers, Reals, spinField, workerLimit } from "./layout";
 import { bits, seek, tell } from "./random";
+import { RouterChain } from "./router-chain";
 import { ScatterOutcome } from "./scatter";
 import { SpinChain } from "./spin-chain";
 import { SpinFlips } from "./spin-flips";
@@ -28,11 +29,14 @@ export function allocate(bytes: i32): StaticArray<u8> {
   return new StaticArray<u8>(bytes);
 }
 
+function newChain(index: i32, replicas: i32): Chain {
+  if (spinField.length > 0) return new SpinChain(sharedFlips());
+  if (workerLimit.length > 0) return new RouterChain(replicas, index, sharedMoves());
+  return new GeneralChain(replicas, index, sharedMoves());
+}
+
 export function createChain(seed: f64, index: i32, replicas: i32): Chain {
-  const chain: Chain =
-    spinField.length > 0
-      ? (new SpinChain(sharedFlips()) as Chain)
-      : (new GeneralChain(replicas, index, sharedMoves()) as Chain);
+  const chain = newChain(index, replicas);
 
   // Mixed twice, so that no two chains of nearby seeds share a stream.
   seek(reinterpret<u64>(seed));

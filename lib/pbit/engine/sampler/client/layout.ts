@@ -1,4 +1,4 @@
-// The host sets each of these globals by name. ../layout.ts and ../spin-layout.ts say what they hold.
+// The host sets each of these globals by name. ../layout.ts and the other layouts beside it say what they hold.
 
 export type Integers = StaticArray<i32>;
 export type Reals = StaticArray<f64>;
@@ -58,3 +58,7 @@ export let runStart = noIntegers;
 export let runLink = noIntegers;
 export let tableOthers = noIntegers;
 export let tableBytes = new StaticArray<u8>(0);
+
+export let workerLimit = noIntegers;
+export let scoreOdds = new StaticArray<f32>(0);
+export let affinityOdds = new StaticArray<f32>(0);
