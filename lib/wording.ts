@@ -68,12 +68,13 @@ export function pValueText(p: number): string {
 export function sequentialSentence({ sequential, run }: Report): string | undefined {
   if (!sequential) return undefined;
 
-  const { stoppedEarly, casesUsed, seed } = sequential;
+  const { stoppedEarly, casesUsed, seed, steeredBy } = sequential;
   const extent = `${countText(casesUsed)} of ${counted(run.cases, "case")}`;
   const stop = stoppedEarly
     ? `Stopped early: each cell ran until its verdict, on at most ${extent}`
     : "Nothing was decided early";
-  return `${stop} (seed ${seed}). The intervals and p-values are anytime-valid.`;
+  const steering = steeredBy ? ` The run ${steeredBy} steered the bets, but not which cases ran.` : "";
+  return `${stop} (seed ${seed}). The intervals and p-values are anytime-valid.${steering}`;
 }
 
 export function pricesSentence({ pricesAsOf }: Report): string | undefined {

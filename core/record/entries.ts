@@ -46,10 +46,13 @@ export interface Manifest {
   /** The prices that backends got by default, by the id of the entry, and the date of their table. */
   prices?: { asOf: string; backends?: Record<string, TokenPrice> };
   /** The flags that a resume keeps unless it is given others. */
-  settings: { concurrency?: number; cache?: boolean; untilDecided?: boolean };
+  settings: { concurrency?: number; cache?: boolean; untilDecided?: boolean; bets?: Bets };
   versions: { probe: string; node: string };
   git?: { revision: string; dirty: boolean };
 }
+
+/** How `untilDecided` bets. `digits` has how well the baseline did on each case in an earlier run, from 0 to 9. */
+type Bets = { stakes: "spread"; steering?: { run: string; digits: string } };
 
 /** A trial, by position: in `suite.cells`, in `cases.jsonl`, and among the repeats. All count from 0. */
 export interface TrialKey {

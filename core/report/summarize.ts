@@ -110,6 +110,7 @@ export function summarizeBy(method: Method, run: RunFigures): Report {
       seed: manifest.seed ?? 0,
       stoppedEarly: cells.some(({ cases }) => cases < tally.cases),
       casesUsed: Math.max(...cells.map(({ cases }) => cases)),
+      steeredBy: manifest.settings?.bets?.steering?.run,
     },
     record: { count: run.end.count, head: run.end.head },
     ...method.findingsOf(reading, cells),

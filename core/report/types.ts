@@ -217,7 +217,7 @@ export interface Report extends MetricFindings {
   /** The date of the table of list prices, where a backend was priced by it. */
   pricesAsOf?: string;
   /** Under `--until-decided`. Each cell's figures are of the cases that it was needed for, and hold at any stop. */
-  sequential?: { seed: number; stoppedEarly: boolean; casesUsed: number };
+  sequential?: { seed: number; stoppedEarly: boolean; casesUsed: number; steeredBy?: string };
   record: Head;
   cells: CellReport[];
   comparisons: Comparison[];

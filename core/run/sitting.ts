@@ -31,7 +31,7 @@ const windowBytes = 16 * 2 ** 20;
 /** Announces runs to listeners that the caller knows nothing of, such as a tracer. */
 const listeners = channel("probe:run");
 
-export interface SittingOptions extends Omit<Manifest["settings"], "untilDecided">, Caps {
+export interface SittingOptions extends Omit<Manifest["settings"], "untilDecided" | "bets">, Caps {
   /** The executor that runs the trials. The default uses worker threads. */
   executor?: Entry;
   /** Stops the run at once, resumably. */

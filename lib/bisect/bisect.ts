@@ -26,7 +26,8 @@ import { type StepAnswer, search } from "./search.ts";
 import { runStep } from "./step-run.ts";
 import { StepTest } from "./step-test.ts";
 
-export interface BisectOptions extends Omit<EvaluateOptions, "against" | "untilDecided" | "failed" | "page"> {
+export interface BisectOptions
+  extends Omit<EvaluateOptions, "against" | "untilDecided" | "steer" | "failed" | "page"> {
   /** A revision from before the regression. */
   good: string;
   /** A revision that has the regression. By default HEAD. */

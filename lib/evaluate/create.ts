@@ -63,7 +63,7 @@ export async function createRun(
       masked: [...new Set(masks.map(({ name }) => name))].filter((name) => !written.includes(name)),
       secrets: [...preflight.check.secrets],
       cases,
-      settings: { concurrency, cache, untilDecided },
+      settings: { concurrency, cache, untilDecided, bets: preflight.betsFor(index.ids) },
       versions: { probe: version, node: process.versions.node },
       git: await git,
       prices: listedPrices(preflight.check.backends.values()),

@@ -1,7 +1,7 @@
 import { exitCodes, InputError, ProbeError } from "../../core/errors.ts";
 import type { Entry } from "../../core/plugin/ref.ts";
 import type { StoredCase } from "../../core/record/case-index.ts";
-import type { Caps, CaseSelection } from "../../core/record/entries.ts";
+import type { Caps, CaseSelection, Manifest } from "../../core/record/entries.ts";
 import type { OnProgress } from "../../core/run/progress.ts";
 import { Masker, unmaskScorers } from "../../core/secrets/masker.ts";
 import type { Scoring, Suite, SuiteInput } from "../../core/suite/schema.ts";
@@ -18,6 +18,7 @@ import { checkExecutor } from "./executor.ts";
 import { fieldsRead } from "./fields-read.ts";
 import { requirePrices } from "./prices.ts";
 import { CaseFilter, type SelectionOptions } from "./selection.ts";
+import { betsFor, type EarlierRates, readEarlierRates } from "./steering.ts";
 
 const maxTrials = 20_000_000;
 
@@ -31,6 +32,8 @@ export interface PreflightOptions
   limit?: number;
   /** Take the cases in a shuffled order, and stop each comparison once it is decided. */
   untilDecided?: boolean;
+  /** Under `untilDecided`: the folder of an earlier run, whose results steer the bets. True is the suite's latest. */
+  steer?: string | true;
   /** False runs the cells as they are written, with no amendment such as a promoted candidate. */
   promoted?: boolean;
   executor?: Entry;
@@ -67,6 +70,7 @@ export class Preflight {
   isLimited = false;
   selection: CaseSelection | undefined;
   readonly #options: PreflightOptions;
+  #earlier: EarlierRates | undefined;
 
   private constructor(loaded: LoadedSuite, placed: Suite, check: SuiteCheck, options: PreflightOptions) {
     this.placed = placed;
@@ -78,6 +82,8 @@ export class Preflight {
 
   /** A suite that is already loaded is taken as it is. Under `against`, close the preflight when done. */
   static async open(input: string | SuiteInput | LoadedSuite, options: PreflightOptions): Promise<Preflight> {
+    if (options.steer && !options.untilDecided) throw new InputError("--steer goes with --until-decided");
+
     const isLoaded = typeof input === "object" && "registry" in input;
     const loaded = isLoaded ? input : await loadSuite(input, options);
     if (!isLoaded && options.promoted !== false) await amend(loaded);
@@ -110,7 +116,21 @@ export class Preflight {
       Promise.reject(locate(error, source)),
     );
     requireDeclaredFiles(check, suite.directory);
-    return new Preflight(loaded, await placeRevisions(suite, check, revisions, remote), check, options);
+    const earlier = options.steer ? await readEarlierRates(options.steer, suite) : undefined;
+
+    const preflight = new Preflight(
+      loaded,
+      await placeRevisions(suite, check, revisions, remote),
+      check,
+      options,
+    );
+    preflight.#earlier = earlier;
+    return preflight;
+  }
+
+  /** How a run of these cases bets, if it is to stop at its verdicts. */
+  betsFor(ids: readonly string[]): Manifest["settings"]["bets"] {
+    return this.#options.untilDecided ? betsFor(ids, this.#earlier) : undefined;
   }
 
   /** Removes the checkouts of revisions. */

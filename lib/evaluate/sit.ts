@@ -4,6 +4,7 @@ import { caseFor } from "../../core/run/plan.ts";
 import { Sitting, type SittingOptions, type SittingPlan } from "../../core/run/sitting.ts";
 import { pairingOf } from "../gate/no-worse.ts";
 import { aimOf } from "../metrics/aim.ts";
+import { bettorOf } from "../sequential/spread-bet.ts";
 import { untilDecided } from "../sequential/until-decided.ts";
 import { gradingDifference, gradingOf } from "../sources/grading.ts";
 import { openSources } from "../sources/run-sources.ts";
@@ -21,7 +22,7 @@ export async function sit(plan: Omit<SittingPlan, "sources">, options: SittingOp
   const { settings, seed } = run.manifest;
   const {
     schedule = settings.untilDecided && !rescore
-      ? () => untilDecided(run.tally, seed, aimOf(run)?.resultAt)
+      ? () => untilDecided(run.tally, seed, bettorOf(run.manifest), aimOf(run)?.resultAt)
       : undefined,
   } = plan;
 

@@ -7,7 +7,7 @@ import { findingsOf, type ReportView } from "../metrics/findings.ts";
 import { metricsOf } from "../metrics/list.ts";
 import type { Study } from "../metrics/study.ts";
 import { inputOf, metricsOfSides, type PairedCell, studyOfRun, viewed } from "./studies.ts";
-import { aimedVerdicts, methodFor } from "./summarize.ts";
+import { methodFor, stoppedVerdicts } from "./summarize.ts";
 
 /** The verdicts, metrics and slices of cells that are set side by side. */
 
@@ -80,7 +80,7 @@ export function findingsWithin(run: Run, pair: Pair<number>, view: ReportView): 
   const study = { ...studyOfRun(run, columns, metrics, view), contests: withPair(family, pair) };
   const findings = findingsOf(study, {
     ...inputOf(run, columns.order, view),
-    comparisons: aimedVerdicts(run, study),
+    comparisons: stoppedVerdicts(run, study, view),
   });
   return only(findings, [columns.columns[pair[0]] as Column, columns.columns[pair[1]] as Column]);
 }

@@ -10,7 +10,7 @@ import type { RateStudy, StudiedMetric, Study } from "../metrics/study.ts";
 
 /** Lines up the cells of one run, or of two, so that the same code finds the metrics and slices of both. */
 
-function asFailures({ label, results }: Column): Column {
+export function asFailures({ label, results }: Column): Column {
   return {
     label,
     results: results.map((result) => ({

@@ -1,5 +1,6 @@
 import type { Column } from "../../core/report/cases.ts";
 import {
+  againstBaseline,
   columnsBy,
   type Method,
   type RunColumns,
@@ -13,7 +14,7 @@ import {
   type Report,
   reportMethod,
 } from "../../core/report/types.ts";
-import { type Contest, compareColumns } from "../../core/report/verdicts.ts";
+import { compareColumns } from "../../core/report/verdicts.ts";
 import { shuffledOrder } from "../../core/stats/random.ts";
 import { gateOf } from "../gate/gate.ts";
 import { type Aim, aimOf, inUnitsOf } from "../metrics/aim.ts";
@@ -22,11 +23,12 @@ import { findingsOf, groupFindings, type ReportView } from "../metrics/findings.
 import { metricsOf } from "../metrics/list.ts";
 import type { Metric } from "../metrics/metric.ts";
 import type { Study } from "../metrics/study.ts";
-import { compareSequentially, earlyStopping } from "../sequential/report.ts";
+import { compareSequentially, earlyStopping, neededColumns } from "../sequential/report.ts";
+import { bettorOf } from "../sequential/spread-bet.ts";
 import { againstRetained } from "./against-retained.ts";
 import { figuresOf } from "./cell.ts";
 import { pairwiseOf } from "./pairwise.ts";
-import { inputOf, studyOfRun } from "./studies.ts";
+import { asFailures, inputOf, studyOfRun } from "./studies.ts";
 import { withReview } from "./with-review.ts";
 import { chosenForFailing, withoutVerdicts } from "./without-verdicts.ts";
 
@@ -62,7 +64,8 @@ export function methodFor(run: RunFigures, view: ReportView, metrics = metricsOf
       ...earlyStopping,
       neededColumns(columns, tested, contests) {
         const aim = aimOf(run);
-        return earlyStopping.neededColumns(columns, aim ? aimedColumns(run, aim, columns) : tested, contests);
+        const taken = aim ? aimedColumns(run, aim, columns) : tested;
+        return neededColumns(columns, taken, contests, bettorOf(run.manifest));
       },
     },
     pairwiseOf,
@@ -78,17 +81,23 @@ function aimedColumns({ tally, manifest }: RunFigures, aim: Aim, columns: readon
   }));
 }
 
-/** The verdicts at which a run stopped, where it aimed at another metric than the pass rate. */
-export function aimedVerdicts(
+/** The verdicts at which a run stopped, by its own bets and on the metric that it aimed at. */
+export function stoppedVerdicts(
   run: RunFigures,
   { setting, primary, sides, contests }: Study,
+  view: ReportView,
 ): Comparison[] | undefined {
-  const aim = setting === "stopped" && primary.source !== "outcome" && aimOf(run);
-  if (!aim) return undefined;
+  if (setting !== "stopped") return undefined;
 
-  const columns = aimedColumns(run, aim, sides);
-  const aimed = contests.map((cells) => cells.map((cell) => columns[cell]) as Contest);
-  return compareSequentially(aimed).map((comparison) => inUnitsOf(primary, aim, comparison));
+  const isReversed = contests.every(([, second]) => run.tally.baselineOf(second) === undefined);
+  const compare = (columns: readonly Column[]): Comparison[] =>
+    compareSequentially(againstBaseline(columns, contests), bettorOf(run.manifest, isReversed));
+  if (primary.source === "outcome") return compare(view.errorsAsFailures ? sides.map(asFailures) : sides);
+
+  const aim = aimOf(run);
+  return (
+    aim && compare(aimedColumns(run, aim, sides)).map((comparison) => inUnitsOf(primary, aim, comparison))
+  );
 }
 
 function reportFindings(
@@ -100,7 +109,7 @@ function reportFindings(
 ): MetricFindings & Pick<Report, "cells" | "comparisons" | "againstRetained"> {
   const { columns, order } = reading;
   const study = studyOfRun(run, reading, metrics, view);
-  const comparisons = aimedVerdicts(run, study);
+  const comparisons = stoppedVerdicts(run, study, view);
   const findings = findingsOf(study, { ...inputOf(run, order, view), comparisons });
 
   return {

@@ -68,7 +68,7 @@ export interface RetainedRun extends Sealed {
   text?: { cases: JsonObject[]; trials: { output?: string; problem?: string }[] };
 }
 
-const keptSettings = ["concurrency", "cache", "untilDecided"];
+const keptSettings = ["concurrency", "cache", "untilDecided", "bets"];
 
 /** The rules of a gate that need nothing but the run. */
 export const isOwnRule = ({ rule }: { rule: string }): boolean =>

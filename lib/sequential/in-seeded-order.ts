@@ -8,7 +8,12 @@ export interface CaseTaker {
   /** The trials of a case that are still wanted. */
   due(position: number): TrialKey[];
   take(position: number): void;
+  /** How far it is from dropping a cell or stopping, from 0 to 1. By default, 1. */
+  distance?(): number;
 }
+
+/** So many cases may always be under way. */
+const leastLead = 3;
 
 /**
  * Begins cases in the seed's order, and hands each over only once all before it have finished: the order of
@@ -32,8 +37,7 @@ export class InSeededOrder implements Schedule {
     while (this.#queue.length === 0) {
       const position = this.#order[this.#begun];
       if (position === undefined || this.#taker.isOver()) return "done";
-      // Whatever runs ahead of the tests may be wasted, so the lead is kept small next to the work so far.
-      if (this.#begun >= this.#taken * 1.25 + 8) return "wait";
+      if (this.#begun >= this.#taken + this.#lead()) return "wait";
 
       this.#begun += 1;
       this.#queue = this.#taker.due(position);
@@ -46,6 +50,15 @@ export class InSeededOrder implements Schedule {
   finished(key: TrialKey): void {
     this.#unfinished.set(key.case, (this.#unfinished.get(key.case) ?? 0) - 1);
     this.#handOver();
+  }
+
+  /**
+   * Whatever runs ahead of the tests may be wasted. So the lead is kept small next to the work so far, and shrinks as
+   * a verdict nears.
+   */
+  #lead(): number {
+    const most = 8 + this.#taken / 4;
+    return leastLead + (most - leastLead) * (this.#taker.distance?.() ?? 1);
   }
 
   #handOver(): void {

@@ -1,3 +1,4 @@
+import type { Tally } from "../../core/record/tally.ts";
 import { type CaseResult, type Column, isGraded, rateOf } from "../../core/report/cases.ts";
 import { againstBaseline, type EarlyStopping } from "../../core/report/summarize.ts";
 import type { Comparison, Rate } from "../../core/report/types.ts";
@@ -5,7 +6,7 @@ import { type Contest, describeContest, differenceIf } from "../../core/report/v
 import type { Interval } from "../../core/stats/intervals.ts";
 import type { CaseCounts } from "../../core/stats/rates.ts";
 import { significanceLevel } from "../../core/stats/significance.ts";
-import { anytimeInterval, type Bounded, TwoSidedBet } from "./betting.ts";
+import { anytimeInterval, type Bettor, type Bounded, plugInBettor, TwoSidedBet } from "./betting.ts";
 
 /** Statistics for a run that may stop as soon as it has its answer. Columns are in the run's shuffled order. */
 
@@ -24,8 +25,8 @@ export class SequentialTest {
   readonly bet: TwoSidedBet;
 
   /** The level is split evenly among the comparisons, since each stops at its own time. */
-  constructor(comparisons: number) {
-    this.bet = new TwoSidedBet(significanceLevel / comparisons);
+  constructor(comparisons: number, bettor: Bettor) {
+    this.bet = new TwoSidedBet(significanceLevel / comparisons, bettor);
   }
 
   get decided(): boolean {
@@ -36,15 +37,14 @@ export class SequentialTest {
   take(before: CaseResult, after: CaseResult): boolean {
     if (this.decided || before.pending + after.pending > 0) return false;
 
-    const difference = scaledDifference(before, after);
-    if (difference) this.bet.add(difference);
+    this.bet.add(scaledDifference(before, after));
     this.cases += 1;
     return true;
   }
 }
 
-function runTest([baseline, candidate]: Contest, comparisons: number): SequentialTest {
-  const test = new SequentialTest(comparisons);
+function runTest([baseline, candidate]: Contest, comparisons: number, bettor: Bettor): SequentialTest {
+  const test = new SequentialTest(comparisons, bettor);
   candidate.results.every((after, rank) => test.take(baseline.results[rank] as CaseResult, after));
   return test;
 }
@@ -58,15 +58,20 @@ const firstCases = ({ label, results }: Column, count: number): Column => ({
  * Each cell on the cases that it was needed for, given the columns as the tests took them. Trials that were under
  * way past that point are left out.
  */
-const neededColumns: EarlyStopping["neededColumns"] = (columns, tested, contests) => {
+export function neededColumns(
+  columns: readonly Column[],
+  tested: readonly Column[],
+  contests: Tally["contests"],
+  bettor = plugInBettor,
+): Column[] {
   const counts = againstBaseline(tested, contests).map((contest) => {
-    const test = runTest(contest, contests.length);
+    const test = runTest(contest, contests.length, bettor);
     return test.decided ? test.cases : contest[1].results.length;
   });
   return columns.map((column, cell) =>
     firstCases(column, Math.max(...counts.filter((_, contest) => contests[contest]?.includes(cell)))),
   );
-};
+}
 
 /** The bounds are drawn from all the looks so far, and can drift past the last estimate. */
 const around = (estimate: number, [low, high]: Interval): Interval => [
@@ -82,16 +87,16 @@ function sequentialRate(column: Column): Rate {
   return { ...rate, interval };
 }
 
-export function compareSequentially(contests: readonly Contest[]): Comparison[] {
+export function compareSequentially(contests: readonly Contest[], bettor = plugInBettor): Comparison[] {
   return contests.map((whole) => {
-    const test = runTest(whole, contests.length);
+    const test = runTest(whole, contests.length, bettor);
     const [baseline, candidate] = whole.map((column) => firstCases(column, test.cases)) as Contest;
     const described = describeContest([baseline, candidate]);
 
-    const values = candidate.results
-      .map((after, rank) => scaledDifference(baseline.results[rank] as CaseResult, after))
-      .filter((value) => value !== undefined);
-    const [low, high] = anytimeInterval(values, significanceLevel / contests.length);
+    const values = candidate.results.map((after, rank) =>
+      scaledDifference(baseline.results[rank] as CaseResult, after),
+    );
+    const [low, high] = anytimeInterval(values, significanceLevel / contests.length, bettor);
     const { p, side } = test.bet;
 
     return {
@@ -106,6 +111,7 @@ export function compareSequentially(contests: readonly Contest[]): Comparison[] 
   });
 }
 
+/** For groups and slices, and for stored runs that name no bets. A run's own verdicts take `bettorOf` its manifest. */
 export const earlyStopping: EarlyStopping = {
   neededColumns,
   rate: sequentialRate,

@@ -1,6 +1,7 @@
 import type { Tally } from "../../core/record/tally.ts";
 import { type CaseResult, resultAt } from "../../core/report/cases.ts";
 import { dueInCase, type Schedule } from "../../core/run/plan.ts";
+import type { Bettor } from "./betting.ts";
 import { InSeededOrder } from "./in-seeded-order.ts";
 import { SequentialTest } from "./report.ts";
 
@@ -10,12 +11,16 @@ type ResultReader = (cell: number, position: number, id: string) => CaseResult;
 export function untilDecided(
   tally: Tally,
   seed: number,
+  bettor: Bettor,
   read: ResultReader = resultAt.bind(undefined, tally),
 ): Schedule {
-  const open = new Map(tally.contests.map((contest) => [contest, new SequentialTest(tally.contests.length)]));
+  const open = new Map(
+    tally.contests.map((contest) => [contest, new SequentialTest(tally.contests.length, bettor)]),
+  );
 
   return new InSeededOrder(tally.cases, seed, {
     isOver: () => open.size === 0,
+    distance: () => Math.min(...Array.from(open.values(), (test) => test.bet.distance)),
     due(position) {
       const needed = new Set([...open.keys()].flat());
       return dueInCase(tally, position, false).filter(({ cell }) => needed.has(cell));

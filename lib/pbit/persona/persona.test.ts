@@ -43,6 +43,15 @@ async function stances(persona, script) {
   return all;
 }
 
+test("a sampled stance is the one that release 0.1.0 gave, so that its strands still verify", async () => {
+  const tone = { id: "tone", levels: ["cold", "plain", "warm"], prior: [0.2, 0.5, 0.3] };
+  const [stance] = await stances(make({ traits: [pace, tone], engine: { op: "sample" } }), [{}]);
+
+  expect(digestOfText(canonicalText(stance))).toBe(
+    "sha256:70828721cc6f25d3c5868e00f982cc701c593e1b748901f8481f085c53461926",
+  );
+});
+
 test("canonical text is what Python's json.dumps gives with sorted keys", () => {
   const value = {
     "😀": 1,

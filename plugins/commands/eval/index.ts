@@ -94,6 +94,10 @@ function configureEval(command: Command): void {
     .option("--no-promoted", "run the suite as written, without the optimizer's promoted candidate")
     .option("--until-decided", "stop each comparison as soon as an anytime-valid test decides it")
     .option(
+      "--steer [dir]",
+      "with --until-decided: decide sooner by what this run knows of each case (default: the suite's latest)",
+    )
+    .option(
       "--seed <n>",
       "fixes the order of cases under --until-decided",
       wholeNumber("--seed", 0, 2 ** 32 - 1),
@@ -116,6 +120,7 @@ function configureEval(command: Command): void {
         "backend",
         "agent",
         "untilDecided",
+        "steer",
         "seed",
         "dryRun",
         "against",
@@ -127,7 +132,8 @@ function configureEval(command: Command): void {
 
   addSittingFlags(command).action(async (suite: string | undefined, flags: EvalFlags) => {
     if ((suite === undefined) === (flags.resume === undefined)) {
-      const order = typeof flags.failed === "string" ? ". The suite goes before --failed." : "";
+      const greedy = (["failed", "steer"] as const).find((flag) => typeof flags[flag] === "string");
+      const order = greedy ? `. The suite goes before --${greedy}.` : "";
       throw new InputError(`give either a suite to run, or --resume DIR${order}`);
     }
     if (!flags.dryRun && (flags.detect ?? flags.varianceFrom) !== undefined)
