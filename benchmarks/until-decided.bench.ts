@@ -27,7 +27,7 @@ const bettors: Record<string, (earlier: number[]) => Bettor> = {
 const suites = {
   "a fixed suite of 200": [200, false],
   "drawn suites of 40": [40, true],
-  "drawn suites of 200": [200, true],
+  "drawn suites of 400": [400, true],
 } as const;
 const falseVerdicts = (name: string): string => `false verdicts: ${name}`;
 const falseSteered = (name: string, suite: string): string =>

@@ -53,7 +53,7 @@ test("a true earlier run saves cases, for a gain and for a loss, and few calls r
     [0, "above"],
     [1, "below"],
   ]) {
-    const cases = Array.from({ length: 400 }, (_, at) => {
+    const cases = Array.from({ length: 800 }, (_, at) => {
       const outcomes = [at % 2 === 0, at % 7 < 5].map((passed) => Number(passed) ^ flip);
       return { outcomes, earlier: outcomes[0] };
     });
@@ -69,7 +69,7 @@ test("a true earlier run saves cases, for a gain and for a loss, and few calls r
 });
 
 test("the side bet alone gives no verdict, and no interval that leaves out a tie", () => {
-  const earlier = Array.from({ length: 400 }, (_, at) => Number(at < 100));
+  const earlier = Array.from({ length: 800 }, (_, at) => Number(at < 100));
   const ties = Array(100).fill([0.5, 0.5]);
   const bet = new TwoSidedBet(0.05, spreadBettor(earlier));
   for (const tie of ties) bet.add(tie);

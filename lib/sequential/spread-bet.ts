@@ -21,9 +21,9 @@ const steeredShare = 0.7;
 const sideStake = 0.6;
 /**
  * Steering takes the suite's own mix of cases as given. Over the whole of a suite that would hide the luck of which
- * cases it has, so only this share of them is steered.
+ * cases it has, so only this share of them is steered. At a quarter, false verdicts on drawn suites came to 5%.
  */
-const steeredCases = 0.25;
+const steeredCases = 1 / 8;
 
 /** What an earlier run says of each case of the run, in the shuffled order: from 0 to 1, where 1 hurts the bet. */
 type Handicaps = readonly number[];
