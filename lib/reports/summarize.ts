@@ -1,6 +1,5 @@
 import type { Column } from "../../core/report/cases.ts";
 import {
-  againstBaseline,
   columnsBy,
   type Method,
   type RunColumns,
@@ -14,7 +13,7 @@ import {
   type Report,
   reportMethod,
 } from "../../core/report/types.ts";
-import { compareColumns } from "../../core/report/verdicts.ts";
+import { type Contest, compareColumns } from "../../core/report/verdicts.ts";
 import { shuffledOrder } from "../../core/stats/random.ts";
 import { gateOf } from "../gate/gate.ts";
 import { type Aim, aimOf, inUnitsOf } from "../metrics/aim.ts";
@@ -91,7 +90,10 @@ export function stoppedVerdicts(
 
   const isReversed = contests.every(([, second]) => run.tally.baselineOf(second) === undefined);
   const compare = (columns: readonly Column[]): Comparison[] =>
-    compareSequentially(againstBaseline(columns, contests), bettorOf(run.manifest, isReversed));
+    compareSequentially(
+      contests.map((cells) => cells.map((cell) => columns[cell]) as Contest),
+      bettorOf(run.manifest, isReversed),
+    );
   if (primary.source === "outcome") return compare(view.errorsAsFailures ? sides.map(asFailures) : sides);
 
   const aim = aimOf(run);
