@@ -21,7 +21,7 @@ const sweeps: Record<string, { probe: number; others: number }> = {
   ring: { probe: 100_000, others: 40_000 },
   lattice: { probe: 32_000, others: 16_000 },
   "max-cut": { probe: 3000, others: 8000 },
-  router: { probe: 16_000, others: 20_000 },
+  router: { probe: 24_000, others: 20_000 },
 };
 const sparse = ["ring", "lattice"];
 

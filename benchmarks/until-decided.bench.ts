@@ -26,8 +26,8 @@ const bettors: Record<string, (earlier: number[]) => Bettor> = {
 
 const suites = {
   "a fixed suite of 200": [200, false],
-  "drawn suites of 40": [40, true],
-  "drawn suites of 400": [400, true],
+  "drawn suites of 100": [100, true],
+  "drawn suites of 1,000": [1000, true],
 } as const;
 const falseVerdicts = (name: string): string => `false verdicts: ${name}`;
 const falseSteered = (name: string, suite: string): string =>
@@ -165,7 +165,7 @@ function evounaReplays({ quick, seed }: Sitting): Record<string, Series> {
 }
 
 function nulls({ quick, seed }: Sitting): Record<string, Series> {
-  const of = quick ? 10 : 1000;
+  const of = quick ? 10 : 2000;
   const plain = equalScenarios(500, 2).map(
     (scenario) =>
       [falseVerdicts(scenario.name), simulateUntilDecided(scenario, of, seed).falseVerdicts] as const,

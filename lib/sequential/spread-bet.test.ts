@@ -63,9 +63,18 @@ test("a true earlier run saves cases, for a gain and for a loss, and few calls r
     const total = (runs, key) => runs.reduce((sum, run) => sum + run[key], 0);
 
     expect(new Set(steered.map((run) => run.side))).toEqual(new Set([side]));
-    expect(total(steered, "cases")).toBeLessThan(0.85 * total(plain, "cases"));
+    expect(total(steered, "cases")).toBeLessThan(0.9 * total(plain, "cases"));
     expect(total(steered, "calls")).toBeLessThan(1.2 * 2 * total(steered, "cases"));
   }
+});
+
+test("a large suite's luck in its mix of cases does not decide, though the earlier run predicts every difference", () => {
+  // Half of all such cases are of each kind, which makes the cells equal. This suite is two standard errors from half.
+  const cases = Array.from({ length: 10_000 }, (_, at) =>
+    at < 4900 ? { earlier: 1, outcomes: [0.8, 0.5] } : { earlier: 0, outcomes: [0.2, 0.5] },
+  );
+
+  for (const seed of [1, 2, 3]) expect(replayCases(cases, seed, spreadBettor).side).toBeUndefined();
 });
 
 test("the side bet alone gives no verdict, and no interval that leaves out a tie", () => {

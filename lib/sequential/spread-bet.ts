@@ -15,15 +15,24 @@ const purses = [
   { stake: 0.05, capital: 0.03 },
 ];
 
-/** The share of each purse that goes by an earlier run. The rest ignores it, which bounds what a wrong one can cost. */
-const steeredShare = 0.7;
 /** The side bet on a case's earlier result, as a share of the stake on its difference. */
 const sideStake = 0.6;
 /**
- * Steering takes the suite's own mix of cases as given. Over the whole of a suite that would hide the luck of which
- * cases it has, so only this share of them is steered. At a quarter, false verdicts on drawn suites came to 5%.
+ * Steering takes the suite's own mix of cases as given, but a verdict should hold for other cases like them, from which
+ * that mix differs by up to about 0.5 / √n. Three things keep that luck from deciding. Only this share of the n cases
+ * is steered. A purse's side bets add up to √n at most, so that luck multiplies its capital by about 1.28 at most, on
+ * average. And the steered capital begins that much short.
  */
 const steeredCases = 1 / 8;
+/** How a steered run shares each purse. The plain part ignores the earlier run, which bounds what a wrong one can cost. */
+const shares = { plain: 0.3, steered: 0.55 };
+
+interface Purse {
+  stake: number;
+  capital: number;
+  /** How much more it may put on side bets. */
+  allowance: number;
+}
 
 /** What an earlier run says of each case of the run, in the shuffled order: from 0 to 1, where 1 hurts the bet. */
 type Handicaps = readonly number[];
@@ -40,7 +49,7 @@ export class SpreadBet implements OneSidedBet {
   peak = 1;
   readonly #mean: number;
   readonly #handicaps: Handicaps | undefined;
-  readonly #purses: { stake: number; side: number; capital: number }[];
+  readonly #purses: Purse[];
   #handicapsLeft: number;
   #count = 0;
   /** The sum of the values so far, less `mean` for each. */
@@ -53,10 +62,10 @@ export class SpreadBet implements OneSidedBet {
     this.#purses = purses.flatMap(({ stake, capital }) =>
       handicaps
         ? [
-            { stake, side: 0, capital: capital * (1 - steeredShare) },
-            { stake, side: stake * sideStake, capital: capital * steeredShare },
+            { stake, capital: capital * shares.plain, allowance: 0 },
+            { stake, capital: capital * shares.steered, allowance: Math.sqrt(handicaps.length) },
           ]
-        : [{ stake, side: 0, capital }],
+        : [{ stake, capital, allowance: 0 }],
     );
   }
 
@@ -73,7 +82,9 @@ export class SpreadBet implements OneSidedBet {
     this.capital = 0;
     for (const purse of this.#purses) {
       // No purse may lose all that it has, even if both of its bets fail.
-      const side = isSteered ? Math.min(purse.side, (0.9 * (1 - purse.stake)) / expected) : 0;
+      const affordable = isSteered ? (0.9 * (1 - purse.stake)) / expected : 0;
+      const side = Math.min(purse.stake * sideStake, purse.allowance, affordable);
+      purse.allowance -= side;
       purse.capital *= 1 + purse.stake * (value / fair - 1) + side * (handicap - expected);
       this.capital += purse.capital;
     }
