@@ -6,8 +6,8 @@ import type { Scoring, Suite, TokenPrice } from "../suite/schema.ts";
 
 /** The version of `manifest.json`, `cases.jsonl`, `trials.jsonl` and the blobs. Format 1 has no `call` or `sources`. */
 export const recordFormat = 3;
-/** Format 3 adds short lines. Whole lines are easier to read, so a run keeps to them unless its size matters. */
-export const formatFor = (trials: number): number => (trials < 10_000 ? 2 : 3);
+/** Format 3 adds short lines. Whole lines are easier to read, so a run with fewer trials than this keeps to them. */
+export const shortLinesFrom = 10_000;
 
 /** The flags that chose a run's cases, among how many. `failedIn` is the id of the run in which they had failed. */
 export type CaseSelection = { flags: string; of: number; failedIn?: string };

@@ -202,7 +202,7 @@ test("verify names what was altered", async () => {
     });
   }
 
-  replace("manifest.json", '"format": 2', '"format": 3');
+  replace("manifest.json", '"format": 3', '"format": 4');
   expect((await project.probe("report", "copy")).code).toBe(5);
 });
 

@@ -1,5 +1,5 @@
 import { ChainWriter } from "./chain.ts";
-import type { RecordEntry } from "./entries.ts";
+import { type RecordEntry, shortLinesFrom } from "./entries.ts";
 import { runFiles } from "./folder.ts";
 import { PatternFinder, type RecordLine } from "./patterns.ts";
 import type { Run } from "./run.ts";
@@ -25,7 +25,8 @@ export class RecordWriter {
       this.#chain.append({ type: "pattern", entry });
       return run.patterns.push(entry) - 1;
     };
-    this.#finder = run.manifest.format >= 3 ? new PatternFinder(define) : undefined;
+    const isShort = run.manifest.format >= 3 && run.tally.size >= shortLinesFrom;
+    this.#finder = isShort ? new PatternFinder(define) : undefined;
     this.#onFailure = onFailure;
     this.#timer = setInterval(() => this.#guard(() => this.#chain.sync()), syncEveryMs).unref();
   }

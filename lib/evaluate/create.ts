@@ -15,7 +15,7 @@ import { promisify } from "node:util";
 import { sha256 } from "../../core/digest.ts";
 import { InputError } from "../../core/errors.ts";
 import { CaseIndex } from "../../core/record/case-index.ts";
-import { formatFor, type Manifest, type Mask } from "../../core/record/entries.ts";
+import { type Manifest, type Mask, recordFormat } from "../../core/record/entries.ts";
 import { runFiles, writeAtomically } from "../../core/record/folder.ts";
 import { Run } from "../../core/record/run.ts";
 import { Masker, maskedNames } from "../../core/secrets/masker.ts";
@@ -55,7 +55,7 @@ export async function createRun(
     // A mask that the suite's author wrote in a cell is only text. A label that Probe chose is masked already.
     const written = maskedNames([suite.workspace, suite.cells.map(({ label, axes, ...cell }) => cell)]);
     const manifest: Manifest = {
-      format: formatFor(cases.count * suite.cells.length * suite.repeats),
+      format: recordFormat,
       id,
       createdAt,
       seed: options.seed ?? randomInt(2 ** 31),

@@ -3,12 +3,12 @@ import { sha256 } from "../../core/digest.ts";
 import { Registry } from "../../core/plugin/registry.ts";
 import { CaseIndex, type StoredCase } from "../../core/record/case-index.ts";
 import {
-  formatFor,
   type GradeDetail,
   type GradeFigures,
   type Manifest,
   type OutputDetail,
   type OutputFigures,
+  recordFormat,
   type TrialKey,
 } from "../../core/record/entries.ts";
 import { runFiles, storeDetail, writeAtomically } from "../../core/record/folder.ts";
@@ -57,7 +57,7 @@ export async function recordImported(source: ImportedRun, out?: string): Promise
 
     const limits = suiteSchema.shape.limits.parse({});
     const manifest: Manifest = {
-      format: formatFor(index.ids.length * source.suite.cells.length * source.suite.repeats),
+      format: recordFormat,
       id,
       createdAt,
       seed: 0,

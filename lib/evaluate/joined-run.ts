@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { canonicalJson, sha256 } from "../../core/digest.ts";
 import { InputError } from "../../core/errors.ts";
 import { CaseIndex, type StoredCase } from "../../core/record/case-index.ts";
-import { formatFor, type GradeFigures, type Manifest, type TrialKey } from "../../core/record/entries.ts";
+import { type GradeFigures, type Manifest, recordFormat, type TrialKey } from "../../core/record/entries.ts";
 import { runFiles, storeDetail, writeAtomically } from "../../core/record/folder.ts";
 import { Run } from "../../core/record/run.ts";
 import { RecordWriter } from "../../core/record/writer.ts";
@@ -69,7 +69,7 @@ function create(
 
   const { scorers, metrics, primary, fields } = after.tally.scoring;
   const manifest: Manifest = {
-    format: formatFor(index.ids.length * cellsOf(sources).length),
+    format: recordFormat,
     id,
     createdAt,
     seed: 0,

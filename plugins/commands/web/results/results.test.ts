@@ -27,7 +27,7 @@ test("a broken run has a row that says why, and the others are listed", async ()
   const sketch = { cells: { a: "P P P F" } };
   const { project, get } = served({ good: sketch, altered: sketch, newer: sketch });
   edit(project, ".probe/runs/altered/trials.jsonl", '"failed"', '"passed"');
-  edit(project, ".probe/runs/newer/manifest.json", '"format":2', '"format":3');
+  edit(project, ".probe/runs/newer/manifest.json", '"format":3', '"format":4');
   project.write(".probe/runs/empty/report.json", { format: 1 });
 
   expect(byName(await list(get))).toMatchObject({
