@@ -2,16 +2,12 @@ import { rmSync, statSync, truncateSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { chunkEvent, startChatServer } from "../../fixtures/chat-server.ts";
-import { numberedSuite, Project } from "../../fixtures/project.ts";
+import { inlinePlugin, numberedSuite, Project } from "../../fixtures/project.ts";
 import { evaluate } from "../../lib/evaluate/evaluate.ts";
 import { resume } from "../../lib/evaluate/resume.ts";
 
 // A retry's wait changes nothing that is billed.
 vi.mock("node:timers/promises", () => ({ setTimeout: async () => {} }));
-
-/** Runs the trials in this thread, which makes a sitting quick. */
-const inline = `import { TrialRunner } from "probe-harness";
-  export default { executors: { inline: { open: (_, setup, coordinator) => TrialRunner.open(setup, coordinator) } } };`;
 
 const price = { input: 2, output: 50 };
 /** What the stand-in writes when it is sent no limit, and the most that it takes as one. */
@@ -68,10 +64,8 @@ function play(kind, body, response) {
   return { billed: bill(allowed) };
 }
 
-test("no sequence of replies, faults and kills passes a cap or hides a call", {
-  timeout: 120_000,
-}, async () => {
-  const project = new Project({ "inline.ts": inline });
+test("no sequence of replies, faults and kills passes a cap or hides a call", async () => {
+  const project = new Project();
   vi.stubEnv("PROBE_HOME", project.path("home"));
   const [out, record] = [project.path("run"), project.path("run/trials.jsonl")];
   const seen = { sittings: 0, kills: 0, capped: 0 };
@@ -104,7 +98,7 @@ test("no sequence of replies, faults and kills passes a cap or hides a call", {
       price,
       maxTokens,
     };
-    project.write("suite.yaml", numberedSuite(25, backend, { plugins: ["./inline.ts"] }));
+    project.write("suite.yaml", numberedSuite(25, backend, { plugins: [inlinePlugin] }));
     // Each sitting has a key of its own, by which the server knows a late request of the one before.
     const options = () => {
       vi.stubEnv("SITTING_KEY", `made-up-key-${++seen.sittings}-of-a-sitting`);

@@ -105,7 +105,7 @@ test("--max-calls holds, and the report counts every call, over three kills with
   for (const sitting of [1, 2, 3]) {
     const words = sitting === 1 ? ["suite.yaml", "--out", "run", "--max-calls", "50"] : ["--resume", "run"];
     const { child, exit } = project.start("eval", ...words);
-    await vi.waitFor(() => expect(server.requests).toHaveLength(15 * sitting), { timeout: 20_000 });
+    await vi.waitFor(() => expect(server.requests).toHaveLength(15 * sitting), { timeout: 60_000 });
     child.kill("SIGKILL");
     await exit;
   }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { keepProbeWarm, Project, serve } from "../../fixtures/project.ts";
+import { inlinePlugin, keepProbeWarm, Project, serve } from "../../fixtures/project.ts";
 import { splitItems } from "./split.ts";
 
 keepProbeWarm();
@@ -11,8 +11,10 @@ const split = { validation: 0.2, test: 0.6 };
 const splits = splitItems(cases, { ...split, content: ({ q }) => [q] });
 const heldOut = splits.test.map(({ item }) => item.q);
 
+const optimizing = ["--plugin", inlinePlugin, "optimize", "--executor", "inline"];
+
 async function searched(project: Project, ...words: string[]) {
-  const { stdout, stderr, code } = await project.probe("optimize", ...words, "--json");
+  const { stdout, stderr, code } = await project.probe(...optimizing, ...words, "--json");
   return { code, stderr, ...JSON.parse(stdout) };
 }
 
@@ -65,7 +67,7 @@ test("a search lowers its primary metric, and a winner that is worse on another 
     code: 2,
     error: expect.stringContaining("range"),
   });
-}, 120_000);
+});
 
 test("examples come from the training cases alone, and a dearer winner is admitted unless it misses a bound", async () => {
   const server = await serve(({ messages }, { prompt }) => ({
@@ -84,7 +86,7 @@ test("examples come from the training cases alone, and a dearer winner is admitt
     },
   };
   const project = new Project({ "suite.yaml": suite });
-  const { stdout, stderr } = await project.probe("optimize", "suite.yaml");
+  const { stdout, stderr } = await project.probe(...optimizing, "suite.yaml");
   expect(stdout).toMatch(/is admitted: it is better, but it has a price in tokens/);
   expect(stdout).toMatch(/tokens 101 to 501 \(\+396%\).*cost unknown/);
   expect(stderr.match(/^Searching$/gm)).toHaveLength(1);
@@ -101,7 +103,7 @@ test("examples come from the training cases alone, and a dearer winner is admitt
     admitted: false,
     reason: "it is better, but it misses the gate's bound on tokens",
   });
-}, 120_000);
+});
 
 test.each([
   ["candidate", "admitted"],
@@ -145,7 +147,6 @@ test.each([
     expect(server.requests).toHaveLength(calls);
     expect(JSON.parse(project.read(`reports/${decided.winner.report}.json`)).summary.reviewed.cases).toBe(30);
   },
-  120_000,
 );
 
 test("the reflector sees the stage that it rewrites, and a reply that is cut off is no proposal", async () => {
@@ -185,4 +186,4 @@ test("the reflector sees the stage that it rewrites, and a reply that is cut off
   expect(server.requests[0].prompt).toMatch(
     /Input:\nq: (question \d+)\n\n.*stage that uses this text:\n\{"found":"nothing for \1"\}/,
   );
-}, 120_000);
+});
