@@ -43,10 +43,10 @@ function unitOf(keys: string[], parent: unknown): string | undefined {
     : undefined;
 }
 
-/** A cell goes by its label, a comparison by its candidate, a group by its name and a check by its cell. */
+/** A cell goes by its label, a comparison by its candidate, a group or metric by its name, and a check by its cell. */
 function nameOf(item: unknown): string | undefined {
-  const { label, candidate, group, cell } = Object(item) as Record<string, string | undefined>;
-  return label ?? candidate ?? group ?? cell;
+  const { label, candidate, group, cell, name } = Object(item) as Record<string, string | undefined>;
+  return label ?? candidate ?? group ?? cell ?? name;
 }
 
 function childOf(parent: unknown, key: string): unknown {
