@@ -74,9 +74,9 @@ function suiteFor({ plan, route, documents, backend, seconds }: ThreadQuestion):
       "{{ query }}\n\nThe corpus is a GitHub issue thread, oldest first. Cite the ids of the documents that you rely on.",
     matrix: { backend, strategy: { use: "rlm", ...options } },
     score: { use: "regex", label: "answered", value: "\\S" },
-    // The plan's budgets, not the suite's defaults, must end the trial. One extra call is allowed, to force an
-    // answer.
-    limits: { trialSeconds: Math.ceil(seconds), callsPerTrial: iterations + subCalls + 1 },
+    // The plan's budgets, not the suite's defaults, must end the trial. One extra call is allowed to force an
+    // answer, and one to ask again with no stop sequence.
+    limits: { trialSeconds: Math.ceil(seconds), callsPerTrial: iterations + subCalls + 2 },
   };
 }
 

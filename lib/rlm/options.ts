@@ -27,11 +27,11 @@ export type CorpusSource = z.infer<typeof corpusSourceSchema>;
 const budgetSchema = z.strictObject({
   iterations: count.default(30).describe("Turns of the root model and of every child"),
   subCalls: allowance.default(500).describe("Plain sub-calls and children"),
-  tokens: count.default(5_000_000),
+  tokens: count.default(5_000_000).describe("Input and output"),
   cost: z.number().positive().optional().describe("In dollars. Needs a price on each backend"),
   loadedBytes: allowance.default(20_000_000).describe("Handed to sub-calls and children"),
   outputBytes: count.default(100_000).describe("Printed by code and shown to a model"),
-  seconds: z.number().positive().default(600),
+  seconds: z.number().positive().default(600).describe("On the trial's clock"),
 });
 
 const replSchema = z.strictObject({
@@ -46,12 +46,16 @@ export const rlmOptions = z.object({
   depth: allowance.max(5).default(1).describe("0: the REPL alone. 1: sub-calls too. More: child RLMs"),
   examples: z
     .enum(["system", "turns"])
-    .default("system")
-    .describe("Where the worked searches go. A small model follows them only as turns of the conversation"),
+    .optional()
+    .describe(
+      "Where the worked searches go. By default `turns` if the window is 16,384 or less, else `system`",
+    ),
   subBackend: ref("backends").optional().describe("For sub-calls and children. By default, the cell's"),
   contextTokens: count.optional().describe("The context window of the cell's backend"),
   subContextTokens: count.optional().describe("The context window of subBackend"),
-  replyTokens: count.default(4096).describe("The longest reply to any one call"),
+  replyTokens: count
+    .default(4096)
+    .describe("The longest reply to any one call. Raise it for a reasoning model"),
   concurrency: count.max(64).default(8).describe("Sub-calls of one batch in flight at once"),
   budget: budgetSchema.prefault({}).describe("For the whole call tree"),
   repl: replSchema.prefault({}),

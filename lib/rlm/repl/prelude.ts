@@ -65,9 +65,10 @@ export const prelude: string = String.raw`(host) => {
 
   // A model searches in the question's words, which the corpus may inflect, order otherwise or lack. This keeps the
   // rarest of them, and each further one that leaves some line. It reads the corpus once or twice for each word, so
-  // on a large corpus it would use up the block's time.
+  // each block may do it only for so many characters, lest it use up the block's time.
+  let nearestRoom = 0;
   const nearest = (patterns, limit) => {
-    if (context.length > 5e6 || patterns.some((each) => typeof each !== "string")) return undefined;
+    if (patterns.some((each) => typeof each !== "string") || (nearestRoom -= context.length) < 0) return undefined;
     const stems = patterns.join(" ").split(/\s+/)
       .filter((word) => !/^(an?|and|are|by|for|in|is|of|on|the|this|to|was|were|)$/i.test(word))
       .map((word) => word.replace(/(?<=\p{L}{4})(e?s|e[dr]|ing)$/u, ""));
@@ -150,6 +151,7 @@ export const prelude: string = String.raw`(host) => {
 
   return (block) => {
     Object.assign(globalThis, restored);
+    nearestRoom = 2e6;
     (async () => {
       try {
         const value = await (await block()).value;

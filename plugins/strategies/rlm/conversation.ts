@@ -56,8 +56,8 @@ export class RlmConversation {
   /** Throws `LimitReached` if a limit ends the work first. */
   async answer(): Promise<string> {
     const { ledger, options, subCallLength } = this.#tree;
-    const { question, corpus, depth, system } = this.#assignment;
-    const { rules, examples } = briefing(options, depth, subCallLength);
+    const { question, corpus, caller, depth, system } = this.#assignment;
+    const { rules, examples } = briefing(options, { depth, window: caller.window }, subCallLength);
     const first: Message = { role: "user", content: opening(question, corpus) };
 
     try {

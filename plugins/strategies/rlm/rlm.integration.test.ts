@@ -150,7 +150,7 @@ test.each([
   const server = await serve(({ stop }, { prompt }) =>
     stop ? refusal : js(/^Output/.test(prompt) ? "FINAL(7)" : "1"),
   );
-  const [{ output, outcome }] = await trials(server.backend, ["q"], [{ examples: "turns" }]);
+  const [{ output, outcome }] = await trials(server.backend, ["q"], [{ contextTokens: 8192 }]);
 
   expect([output, outcome]).toEqual(["7", "passed"]);
   expect(server.requests.map(({ body }) => "stop" in body)).toEqual([true, false, false]);
