@@ -3,7 +3,7 @@ import { counted } from "../../../lib/wording.ts";
 import { ExampleChooser } from "./examples.ts";
 import { nextMerge } from "./front.ts";
 import { type Contender, Population, scoresOf } from "./population.ts";
-import { firstRung, race } from "./race.ts";
+import { firstRung, firstRungOfExamples, race } from "./race.ts";
 import { Reflective } from "./reflective.ts";
 import { sample, samplesPerRound } from "./sampling.ts";
 
@@ -21,17 +21,19 @@ async function explore(pool: Population, minibatch: number): Promise<{ ended: st
   const reflective = new Reflective(pool, texts, minibatch);
   const chooser = examples && new ExampleChooser(pool, examples);
 
-  const searchers = new Set<Searcher>();
-  if (texts.length > 0) searchers.add(() => reflective.propose());
-  if (settings.length > 0) searchers.add(() => sample(pool, settings, Math.min(samplesPerRound, left())));
-  if (chooser) searchers.add(() => chooser.propose());
+  // Each searcher is kept with the number of cases on which its races begin.
+  const searchers = new Map<Searcher, number>();
+  if (texts.length > 0) searchers.set(() => reflective.propose(), firstRung);
+  if (settings.length > 0)
+    searchers.set(() => sample(pool, settings, Math.min(samplesPerRound, left())), firstRung);
+  if (chooser) searchers.set(() => chooser.propose(), firstRungOfExamples);
 
   while (searchers.size > 0) {
-    for (const propose of searchers) {
+    for (const [propose, first] of searchers) {
       if (left() <= 0) return { ended: `it made its ${counted(maxProposals, "proposal")}` };
       const challengers = await propose();
       if (!challengers) searchers.delete(propose);
-      else await race(pool, challengers, margin);
+      else await race(pool, challengers, margin, first);
 
       const merged =
         left() > 0 && challengers?.some(({ fate }) => fate === "kept") && (await nextMerge(pool));

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { defineOptimizer } from "../../../core/plugin/optimizer.ts";
 import { definePlugin } from "../../../core/plugin/plugin.ts";
 import { evolve } from "./evolve.ts";
-import { firstRung } from "./race.ts";
+import { firstRung, firstRungOfExamples } from "./race.ts";
 
 export const evolution = defineOptimizer({
   options: z.object({ minibatch: z.number().int().positive().max(50).default(3) }),
@@ -12,7 +12,7 @@ export const evolution = defineOptimizer({
     // A rewrite and its parent each run the minibatch.
     return {
       train: reflects ? 2 * minibatch : Number(choosesExamples) * firstRung,
-      validation: firstRung,
+      validation: choosesExamples && !reflects ? firstRungOfExamples : firstRung,
       reflects,
     };
   },

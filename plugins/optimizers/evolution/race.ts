@@ -2,6 +2,11 @@ import { costsOf } from "../../../lib/search/admission.ts";
 import { type Contender, differences, type Population, sum } from "./population.ts";
 
 export const firstRung = 8;
+/**
+ * Two sets of examples disagree on many cases whichever is better, and the leader was chosen on the first cases. On a
+ * real model, a race from `firstRung` dropped every later set over two such cases.
+ */
+export const firstRungOfExamples = 40;
 const growth = 1.5;
 
 /**
@@ -44,11 +49,16 @@ function leadOf(
 }
 
 /** Runs challengers beside the leader on more and more validation cases, until each is behind or one is ahead. */
-export async function race(pool: Population, challengers: Contender[], margin = 0): Promise<void> {
+export async function race(
+  pool: Population,
+  challengers: Contender[],
+  margin = 0,
+  first = firstRung,
+): Promise<void> {
   const size = pool.order.length;
   let running = challengers;
 
-  for (let rung = firstRung; running.length > 0; rung = Math.ceil(rung * growth)) {
+  for (let rung = first; running.length > 0; rung = Math.ceil(rung * growth)) {
     const count = Math.min(rung, size);
     await pool.validate([pool.leader, ...running], count);
     const isLast = count === size;
