@@ -22,6 +22,7 @@ const own = (name: string): string => join(repository, "evals/banking77", name);
 interface StudySuite {
   system: string;
   matrix: object;
+  score: { use: string }[];
 }
 
 interface StudyFlags {
@@ -62,7 +63,7 @@ async function confirm(
   out: string,
 ): Promise<void> {
   const winners = [...results].flatMap(([label, { report }]) =>
-    report.winner ? { label, text: report.winner.changes.system?.to } : [],
+    report.winner ? { label, text: String(report.winner.changes.system?.to ?? suite.system) } : [],
   );
   const system = [{ label: "baseline", text: suite.system }, ...winners];
   const written = {
