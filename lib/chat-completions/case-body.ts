@@ -15,7 +15,7 @@ export function inBody([option, field]: string[], given?: { body: JsonObject }):
 
 /** The vendors' fields that take no JSON as text, in either spelling. */
 const typedFields =
-  /^(top_?[pk]|min_p|\w+penalty|temperature|seed|(top_)?logprobs|logit_bias|parallel_tool_calls|tools|tool_?(choice|config)|(response_)?format|\w*schema|parameters)$/i;
+  /^(top_?[pk]|min_p|\w+penalty|temperature|seed|(top_|response_?)?logprobs|logit_bias|parallel_tool_calls|tools|tool_?(choice|config)|(response_)?format|\w*schema|parameters)$/i;
 
 /** A table's cell is always text. It is read as JSON for those fields, and stays text for any other. */
 export function withTypedFields(body: JsonObject): JsonObject {

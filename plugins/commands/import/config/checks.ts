@@ -32,7 +32,7 @@ export interface CheckContext {
   backends: Entry[];
   /** Code that changes the output before any of a test's own does. */
   firstTransform?: string;
-  /** The metrics that assertions of several types name. */
+  /** The metrics that may have a value in some tests and only a verdict in others. */
   mixedMetrics: Set<Json | undefined>;
   structured: Structured;
   /** Whether a prompt is a list of messages, which promptfoo gives to code as JSON. */
@@ -54,7 +54,10 @@ export class Checks {
   /** With `asTemplates`, their text is Liquid that may serve other cases too. Otherwise it is this case's. */
   async of(test: Test, asTemplates = false): Promise<Entry[]> {
     const { source } = this.#setting;
+    const missing = test.gap ? [missingCheck(test.gap)] : [];
     if (test.assert.length === 0) {
+      if (test.gap) return missing;
+
       source.changes.add(
         test.place,
         "a test with no assertion passes in promptfoo. Here it is run, and left ungraded",
@@ -88,7 +91,7 @@ export class Checks {
         scorer,
       }));
     }
-    return scorers;
+    return [...scorers, ...missing];
   }
 
   async #set(
@@ -145,6 +148,7 @@ export class Checks {
     if (!translate && !isSet && !mayDelegate.test(type))
       throw new InputError(`the assertion "${textOf(written.type)}" has no counterpart in Probe`);
 
+    const refused = source.refusals.added;
     source.refuseOthers(
       written,
       isSet
@@ -152,6 +156,8 @@ export class Checks {
         : [...assertionKeys, ...ignoredKeys, ...(type.startsWith("context-") ? ["contextTransform"] : [])],
       "the assertion's key",
     );
+    // Without a key such as a misspelt threshold, it would be a weaker check.
+    const isWeakened = source.refusals.added > refused;
     for (const key of ignoredKeys.filter((key) => key in written))
       source.changes.add(
         source.at(written, key),
@@ -190,6 +196,7 @@ export class Checks {
       )) as [Entry];
     }
 
+    if (isWeakened) entry = missingCheck(place);
     if (type !== written.type) entry = { use: "not", scorer: entry, allowEmpty: true };
     if (written.transform)
       entry = {

@@ -18,7 +18,7 @@ import { isHttp, isScript, readProviders } from "./providers.ts";
 import { carryPrompt, type TestCase } from "./render.ts";
 import { divideScorers, leaveScorers, type Scored } from "./scoring.ts";
 import { simulatedUser } from "./simulated-user.ts";
-import { type ConfigSource, mapOf } from "./source.ts";
+import { type ConfigSource, listOf, mapOf } from "./source.ts";
 import { readTests, type Test } from "./tests.ts";
 import { callShape } from "./tools.ts";
 import { checkKeys, runOptions } from "./top-level.ts";
@@ -107,6 +107,8 @@ export async function convert(
     ? paired.slice(0, 1).map((first) => ({ ...first, backend: recorded, prompts: [...prompts.keys()] }))
     : paired;
   const user = await simulatedUser(all, prompts, setting);
+  // Another provider's answer says nothing of a test whose own was refused.
+  if (!user) for (const test of all.filter(({ provider }) => provider)) test.gap ??= test.place;
   const compare = await comparers(drafts, free("criteria"), setting);
   const sections = derivedSection(source, config);
   const checks = new Checks({
@@ -115,7 +117,10 @@ export async function convert(
     hasChat: prompts.some(({ isChat }) => isChat),
     structured: hasObjects ? "maybe" : structureOf(pairings),
     backends: paired.map(({ backend }) => backend),
-    mixedMetrics: mixedMetrics(all),
+    mixedMetrics: mixedMetrics(
+      drafts.filter(({ test }) => !failed.has(test)),
+      setting,
+    ),
   });
 
   const cases: (Scored & TestCase)[] = [];
@@ -226,13 +231,29 @@ function sharedTransform(providers: Provider[]): string | undefined {
   return undefined;
 }
 
-function mixedMetrics(tests: Test[]): Set<Json | undefined> {
-  const types = new Map<Json | undefined, Json | undefined>();
+/** A report leaves out of a metric's mean the trials that have only a verdict, so all must give it alike. */
+function mixedMetrics(cases: TestCase[], { source, render }: CheckContext): Set<Json | undefined> {
+  const forms = new Map<string, string>();
   const mixed = new Set<Json | undefined>();
-  for (const { metric, type } of tests.flatMap(({ assert }) => assert)) {
-    if (types.has(metric) && types.get(metric) !== type) mixed.add(metric);
-    types.set(metric, type);
-  }
+
+  const visit = (assertions: JsonObject[], test: Test): void => {
+    const named = new Set<string>();
+    for (const assertion of assertions) {
+      const { metric, type, value, threshold, weight, assert } = assertion;
+      visit(listOf(assert).map(mapOf), test);
+      const place = source.at(assertion);
+      const name = metric ? source.attempt(place, () => render(textOf(metric), test, place)) : "";
+      if (!name) continue;
+
+      // One piece of code may give a number, and another a boolean.
+      const code = /(javascript|python)$/.test(textOf(type)) && value;
+      const form = JSON.stringify([type, code, Array.isArray(value), threshold === undefined, weight === 0]);
+      if (named.has(name) || (forms.get(name) ?? form) !== form) mixed.add(name);
+      named.add(name);
+      forms.set(name, form);
+    }
+  };
+  for (const { test } of cases) visit(test.assert, test);
   return mixed;
 }
 

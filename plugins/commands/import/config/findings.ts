@@ -23,8 +23,11 @@ export class CodeNotRun extends InputError {}
 /** Messages, each with the places that gave rise to it. */
 class Messages {
   readonly #places = new Map<string, Set<string>>();
+  /** Counts repeats too, so that a caller can tell whether a step added any. */
+  added = 0;
 
   add(place: string, message: string): void {
+    this.added++;
     this.#places.set(message, (this.#places.get(message) ?? new Set()).add(place));
   }
 

@@ -40,6 +40,34 @@ test("a partial suite passes no gate until it is settled, and a case with a miss
   expect((await run({ unsettled: [] })).gate.result).toBe("passed");
 });
 
+test("under --partial, a test that lost a check, a threshold or its provider is not passed by what is left", async () => {
+  const whole = { vars: { q: "a" }, assert: [has("a")] };
+  const tests = [
+    {},
+    { asserts: [has("b")] },
+    { vars: { q: "a", assert: [has("b")] } },
+    { assert: [has("a"), "file://absent.yaml"] },
+    { assert: [{ type: "javascript", value: "0.2", treshold: 0.5 }] },
+    { provider: "replicate:small" },
+  ].map((change, index) => ({ ...whole, description: `test ${index}`, ...change }));
+
+  const { run } = await importing({ ...echoing, tests }, { partial: true });
+  expect((await run()).cells).toMatchObject([{ passed: 1, failed: 0, unsupported: 5 }]);
+});
+
+test("a named metric counts every test that names it, once or twice, in a set or by a variable", async () => {
+  const wrong = has("z", { metric: "tone" });
+  const tests = [
+    [has("a", { metric: "tone" }), has("a", { metric: "tone" })],
+    [wrong],
+    [{ type: "assert-set", assert: [wrong] }],
+    [has("z", { metric: "{{ kind }}" })],
+  ].map((assert, index) => ({ vars: { q: `a${index}`, kind: "tone" }, assert }));
+
+  const { metrics } = await (await importing({ ...echoing, tests })).run();
+  expect(metrics.find(({ name }) => name === "tone").cells[0].value).toBe(0.25);
+});
+
 test("named metrics are the means that promptfoo shows, and derived ones are formulas over their totals", async () => {
   const { run } = await importing({
     ...echoing,

@@ -28,6 +28,8 @@ export interface Test {
   providerOutput?: Json;
   /** Set if code that has not been run makes the test's variables, or if it stands for tests that code makes. */
   isUnknown?: boolean;
+  /** Where something was refused without which the test's other checks must not pass it. */
+  gap?: string;
 }
 
 const mostCases = 1_000_000;
@@ -141,11 +143,13 @@ async function readFiles(
   return maps;
 }
 
+/** The places of the written tests that may have lost a check to a refusal. */
+const gaps = new WeakMap<JsonObject, string>();
+
 /** Tests as they are written, checked, and with the files of their `vars` and `assert` read. */
 async function gather(source: ConfigSource, holder: JsonObject, key: string): Promise<JsonObject[]> {
   const tests = await filesOrMaps(source, holder, key);
   for (const test of tests) {
-    source.refuseOthers(test, [...testKeys, ...remarks], "the test's key");
     for (const key of remarks.filter((key) => key in test))
       source.changes.add(source.at(test, key), `a test's "${key}" was left out`);
     source.refuseOthers(mapOf(test.options), [...optionKeys, "providers"], "the option");
@@ -154,6 +158,9 @@ async function gather(source: ConfigSource, holder: JsonObject, key: string): Pr
         source.at(test.options, "providers"),
         'promptfoo ignores the option "providers". Did you mean "provider"?',
       );
+
+    const refused = source.refusals.added;
+    source.refuseOthers(test, [...testKeys, ...remarks], "the test's key");
     if (test.threshold !== undefined && typeof test.threshold !== "number") {
       source.refusals.add(source.at(test, "threshold"), "a threshold must be a number");
     }
@@ -166,6 +173,7 @@ async function gather(source: ConfigSource, holder: JsonObject, key: string): Pr
     refuseMisplaced(source, mapOf(test.metadata), "metadata");
     test.vars = Object.assign({}, ...vars);
     test.assert = await filesOrMaps(source, test, "assert");
+    if (source.refusals.added > refused) gaps.set(test, source.at(test));
   }
   return tests;
 }
@@ -190,6 +198,7 @@ function merge(defaults: JsonObject, own: JsonObject[], place: string): Test {
     provider: last("provider"),
     scoringFunction: last("assertScoringFunction"),
     providerOutput: last("providerOutput") || undefined,
+    gap: layers.map((layer) => gaps.get(layer)).find(Boolean),
   };
 }
 

@@ -64,6 +64,14 @@ test("lm-eval's logs of two models and two tasks are two cells, and a document c
   expect(notes[0]).toMatch("passes by exact_match,strict");
 });
 
+test("a rate of errors passes when it is low", async () => {
+  const passed = async (rates, flags) => {
+    const lines = rates.map((wer, id) => ({ ...generated(id, "none"), metrics: ["wer"], wer }));
+    return (await imported({ "samples_speech_2026-01-01T00.jsonl": lines }, flags)).report().cells[0].passed;
+  };
+  expect([await passed([0, 1, 1]), await passed([0.1, 0.5, 0.9], { threshold: 0.2 })]).toEqual([1, 1]);
+});
+
 test("as cases, a task of likelihoods keeps its choices and the likeliest", async () => {
   const { project } = await imported(
     { "samples_pick_2026-01-01T00.jsonl": [chosen] },

@@ -3,6 +3,8 @@ import { Readable } from "node:stream";
 import { z } from "zod";
 import { InputError } from "../../../../core/errors.ts";
 import type { Json, JsonObject } from "../../../../core/plugin/model.ts";
+import type { NamedScore } from "../../../../core/record/entries.ts";
+import { excerpt } from "../../../../core/terminal.ts";
 import { readText } from "../../../../lib/case-files/index.ts";
 import { parsePythonJson } from "../results/documents.ts";
 import { type ResultRow, scoreOf } from "../results/rows.ts";
@@ -51,6 +53,18 @@ function objectIn(line: string, place: string): JsonObject {
 const numberOf = (figure: Json | undefined): number =>
   typeof figure === "object" || figure === "" ? Number.NaN : Number(figure);
 
+/** A log does not say which way is better. These count errors or harm, and may be followed by a filter's name. */
+const lowerIsBetter =
+  /^([wct]er|r?mse|mae|brier_score|likelihood_diff|pct_stereotype|(\w+_)?toxicity(_score)?)(,|$)/i;
+
+function errorScoreOf(name: string, value: number, place: string, threshold?: number): NamedScore {
+  if (threshold !== undefined) return { name, pass: value <= threshold };
+  if (value === 0 || value === 1) return { name, pass: value === 0 };
+  throw new InputError(
+    `${place}: "${excerpt(name, 60)}" is ${value}, and lower is better. Give the most that passes with --threshold.`,
+  );
+}
+
 /** The `deciding` figures must all pass. Any other that is a number is kept as a metric. */
 export function gradeOf(
   figures: JsonObject,
@@ -62,7 +76,9 @@ export function gradeOf(
   if (missing)
     return { scores: [], verdict: { source: "grader", message: `the sample has no number for ${missing}` } };
 
-  const scores = deciding.map((name) => scoreOf(name, numberOf(figures[name]), place, threshold));
+  const scores = deciding.map((name) =>
+    (lowerIsBetter.test(name) ? errorScoreOf : scoreOf)(name, numberOf(figures[name]), place, threshold),
+  );
   const others = Object.entries(figures).flatMap(([name, figure]) =>
     deciding.includes(name) || name === "choice" || !Number.isFinite(numberOf(figure))
       ? []
