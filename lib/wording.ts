@@ -130,7 +130,11 @@ export function differenceSentences(
   return [
     ...lines.slice(0, 10),
     ...(lines.length > 10 ? [`Differs in ${countText(lines.length - 10)} more: see report.json.`] : []),
-    ...(isSame ? ["No prompt, model, option or file that the cells name differs."] : []),
+    ...(isSame
+      ? [
+          "No prompt, model or option differs, nor any file that the cells name. Code that they load from elsewhere may.",
+        ]
+      : []),
     ...[...new Set(gaps)].map((gap) => `Not rebuilt: ${quote(gap)}`),
   ];
 }

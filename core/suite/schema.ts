@@ -174,7 +174,13 @@ export interface Cell {
   /** The position of the cell that this one is compared with, where that is not simply the first. */
   baseline?: number;
   /** Set when the cell is as it was at a git revision. `gaps` says what of it could not be rebuilt. */
-  revision?: { ref: string; commit: string; gaps: string[] };
+  revision?: {
+    ref: string;
+    commit: string;
+    gaps: string[];
+    /** Set if some of its cases have been removed or edited: how many, and the positions of the cases that it lacks. */
+    cases?: { removed: number; added: number[] };
+  };
 }
 
 /** How outputs become a report. `probe rescore` may replace it. */

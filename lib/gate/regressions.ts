@@ -12,6 +12,8 @@ import { countsText, gradedOtherwise, noWorseChecks, retainedResults } from "./n
 
 type Rule = NonNullable<Gate["noWorseThan"]>;
 
+const noCounts = "0/0/0/0";
+
 /** The metrics of a baseline that the gate looks at: those of scorers, and any that the suite names. */
 export function gatedMetrics(
   metrics: readonly Metric[],
@@ -30,7 +32,7 @@ export function gatedMetrics(
 function ownBaseline(
   rule: Rule,
   columns: readonly Column[],
-  { run: { tally }, metrics }: MeasuredRun,
+  { run: { tally, manifest }, metrics }: MeasuredRun,
 ): Baseline {
   const positions = [...Array(tally.cases).keys()];
   const cells = columns.map((_, candidate) => {
@@ -38,13 +40,23 @@ function ownBaseline(
     if (cell === undefined) return { label: "", counts: "" };
 
     const { label, results } = columns[cell] as Column;
+    // A removed case ran on neither side. Its edited self counts as added, so that a gain there cannot make up for it.
+    const edits = manifest.suite.cells[cell]?.revision?.cases;
+    const added = new Set(edits?.added);
+    const kept = positions.map((position) => (added.has(position) ? undefined : position));
+    const gone = (word: string): string[] => Array(edits?.removed ?? 0).fill(word);
     const texts = gatedMetrics(metrics, rule, tally.scoring.primary)
       .map((metric) => ({ name: metric.name, column: metric.column(cell) }))
-      .map(({ name, column }) => [name, columnText(column, positions)]);
+      .map(({ name, column }) => [
+        name,
+        [columnText(column, kept), ...gone(`NaN/0/${tally.repeats}`)].join(" "),
+      ]);
     return {
       label,
-      counts: results.map(countsText).join(" "),
-      removed: "",
+      counts: results
+        .map((result, position) => (added.has(position) ? noCounts : countsText(result)))
+        .join(" "),
+      removed: gone(noCounts).join(" "),
       metrics: Object.fromEntries(texts),
     };
   });

@@ -1,5 +1,6 @@
 import type { Tally } from "../../core/record/tally.ts";
 import type { Interval, MetricName, MetricReport } from "../../core/report/types.ts";
+import type { Cell } from "../../core/suite/schema.ts";
 
 /** One cell's values of a metric, with an entry for each case. Columns that are compared hold the same cases. */
 export interface MetricColumn {
@@ -37,7 +38,14 @@ export interface MetricSource {
   tally: Tally;
   cases: { ids: readonly string[] };
   manifest: {
-    suite: { cells: { label: string; standIn?: string; baseline?: number; revision?: { gaps: string[] } }[] };
+    suite: {
+      cells: {
+        label: string;
+        standIn?: string;
+        baseline?: number;
+        revision?: Pick<NonNullable<Cell["revision"]>, "gaps" | "cases">;
+      }[];
+    };
   };
 }
 

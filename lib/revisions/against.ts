@@ -2,7 +2,8 @@ import { InputError } from "../../core/errors.ts";
 import type { Cell, Suite } from "../../core/suite/schema.ts";
 import { cellChanges } from "../reports/differences.ts";
 import type { LoadedSuite } from "../suites/load.ts";
-import { listed } from "../wording.ts";
+import { counted, listed } from "../wording.ts";
+import { caseEdits, onlyTestsChanged } from "./cases.ts";
 import { filesToday, labelledAt, loadPast, ownSelves, type PastCell, type PastOptions } from "./cells.ts";
 import { changedFiles } from "./gaps.ts";
 import { Revision, type RevisionWatch } from "./revision.ts";
@@ -44,6 +45,16 @@ export async function withBaselinesAt(
     );
     refuseServersAlone(baselines, suite.cells, changed);
 
+    // A change to the cases alone can hide no regression, and is the way to retire or correct them.
+    const rule = suite.scoring.gate?.noWorseThan;
+    const isSameApp = (): boolean =>
+      baselines.every(
+        ({ cell }, at) =>
+          changed[at]?.length === 0 && cellChanges(cell, suite.cells[at] as Cell).length === 0,
+      ) && onlyTestsChanged(revision, today);
+    const edits = rule && !rule.report && !isSameApp() ? await caseEdits(revision, today) : undefined;
+    for (const { cell } of used) if (cell.revision && edits) cell.revision.cases = edits;
+
     const cells = suite.cells.map(
       (cell, at): Cell => ({
         ...cell,
@@ -56,6 +67,12 @@ export async function withBaselinesAt(
       ...(suite.amendments ?? []),
       ...(added.length > 0
         ? [`${ref} has no cell ${listed(added)}, so its first cell is the baseline for that.`]
+        : []),
+      ...(edits
+        ? [
+            `The gate counts as failed ${counted(edits.removed, "case")} of ${ref} that today's suite lacks or has edited. ` +
+              "To retire or correct cases, do so in a change that touches nothing else.",
+          ]
         : []),
       ...(suite.revision?.setup
         ? [`revision.setup built ${ref} only. The working tree runs as you last built it.`]

@@ -1,5 +1,6 @@
 import { mostMetrics } from "../../../core/record/tally.ts";
 import type { Comparison, MetricFindings, MetricReport, Report } from "../../../core/report/types.ts";
+import { significanceLevel } from "../../../core/stats/significance.ts";
 import {
   beforeAndAfter,
   changeText,
@@ -80,12 +81,23 @@ function changeSection(
   const caveats = rows.flatMap(({ metric, caveat }) =>
     caveat ? [{ text: `${quote(metric.name)} is undecided: ${caveat}.`, tone: "doubtful" as const }] : [],
   );
+  const corrected = rows.filter(
+    ({ verdict, caveat, p, pAdjusted }) =>
+      verdict === "undecided" && !caveat && p < significanceLevel && pAdjusted >= significanceLevel,
+  );
+  const correction =
+    "Each interval stands alone, but the verdicts allow for the number of comparisons. So a metric can be " +
+    "undecided although its interval leaves out zero.";
 
   // The verdict above has said all that a lone row would.
   if (rows.length === 1) return { title };
   return {
     title,
-    findings: [...caveats, ...(leftOut(metrics) ?? [])],
+    findings: [
+      ...caveats,
+      ...(corrected.length > 0 ? [{ text: correction }] : []),
+      ...(leftOut(metrics) ?? []),
+    ],
     table: tableOf(rows, [
       ["Metric", "left", ({ metric }) => titleOf(metric, quote)],
       ["Before", "right", (row) => beforeAndAfter(row.metric, row)[0]],
