@@ -138,7 +138,7 @@ export default definePlugin({
           .option("--cell <column>", "names the variant (default: each file is one)")
           .option(
             "--threshold <score>",
-            "the least score that passes, where scores are not 0 or 1",
+            "the least score that passes, or the most for an error rate, where scores are not 0 or 1",
             threshold,
           )
           .option("--answer <column>", "holds the output")
