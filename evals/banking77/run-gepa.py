@@ -9,6 +9,9 @@ from gepa.core.adapter import EvaluationBatch
 
 # Once every rollout is cached an iteration costs nothing, so the budget alone would never end the search.
 MOST_ITERATIONS = 1000
+# As many as the suite allows proposals. A reply that is cut off makes none, and takes a small model a minute.
+MOST_REFLECTIONS = 12
+reflections = 0
 
 replies, sys.stdout = sys.stdout, sys.stderr
 
@@ -39,10 +42,16 @@ class Quiet:
         pass
 
 
+def reflect(request: str) -> Any:
+    global reflections
+    reflections += 1
+    return ask(reflect=request)
+
+
 def stop(state: Any) -> bool:
     scores = state.program_full_scores_val_set
     ask(leader=state.program_candidates[scores.index(max(scores))])
-    return state.i >= MOST_ITERATIONS
+    return state.i >= MOST_ITERATIONS or reflections >= MOST_REFLECTIONS
 
 
 job = json.loads(sys.stdin.readline())
@@ -52,7 +61,7 @@ gepa.optimize(
     trainset=cases["train"],
     valset=cases["validation"],
     adapter=Adapter(),
-    reflection_lm=lambda request: ask(reflect=request),
+    reflection_lm=reflect,
     stop_callbacks=stop,
     logger=Quiet(),
     seed=job["seed"],
