@@ -22,7 +22,7 @@ test.each([{ pass: undefined }, { score: 0 }, { passed: false }])(
   "metrics do not excuse %o",
   async (stray) => {
     const { grading } = await Registry.open();
-    const registry = { grading, find: () => ({ score: () => ({ ...stray, metrics: { a: true } }) }) };
+    const registry = { grading, find: async () => ({ score: () => ({ ...stray, metrics: { a: true } }) }) };
     const measure = openScoring(registry, { output: "a", events: [] }, "q", (extra) => extra);
     await expect(measure({ use: "own" }, {})).rejects.toThrow(`"${Object.keys(stray)}" but no verdict`);
   },
