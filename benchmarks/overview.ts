@@ -90,7 +90,7 @@ export const overview: Overview = {
     "until-decided":
       "The bets are spread over four fixed stakes, and fewer cases are in flight as a verdict nears. One bold stake " +
       "decided this gap in about 43 cases, but lost most of its power on close pairs.",
-    statistics: "These are the limits of the intervals that [Statistics](docs/statistics.md) states.",
+    web: "The server now reads the run while the browser is loading the page.",
     "optimizer-gepa":
       "A race saves calls only when it ends early. Noise delays that, and so does a gain that touches few cases.",
   },

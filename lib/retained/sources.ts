@@ -24,12 +24,12 @@ async function fileDigest(path: string): Promise<string | null> {
   return hash.digest("hex");
 }
 
-/** Files outside the repository are left out: their paths are local. */
+/** Files outside the repository, or under `.probe`, are left out, since no other clone has them. */
 export async function sourcesOf(root: string, files: string[], changed: string[] = []): Promise<Sources> {
   const sources: Sources = {};
   for (const file of files) {
     const path = slashedPath(root, resolve(root, file));
-    if (isAbsolute(path) || path.split("/")[0] === "..") continue;
+    if (isAbsolute(path) || /^\.(\.|probe)(\/|$)/.test(path)) continue;
     sources[path] = changed.includes(file) ? null : await fileDigest(resolve(root, file));
   }
   return sources;
