@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, relative, resolve, sep } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import { globSync, isDynamicPattern } from "tinyglobby";
 import { InputError, messageOf } from "../../../../core/errors.ts";
 import { isObject } from "../../../../core/json.ts";
 import type { Json, JsonObject } from "../../../../core/plugin/model.ts";
 import type { SuiteDocument } from "../../../../core/suite/document.ts";
 import { readYaml } from "../../../../lib/case-files/yaml.ts";
+import { slashedPath } from "../../../../lib/systems.ts";
 import { Findings } from "./findings.ts";
 import { readScriptConfig } from "./script-config.ts";
 import { UserCode } from "./user-code.ts";
@@ -111,7 +112,7 @@ export class ConfigSource extends Findings {
 
   /** A path as the written suite must spell it. */
   fromSuite(path: string): string {
-    return relative(this.#destination, path).split(sep).join("/") || ".";
+    return slashedPath(this.#destination, path) || ".";
   }
 
   /** Reads `file://PATH:NAME`. */

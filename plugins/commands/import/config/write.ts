@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { stringify } from "yaml";
 import { InputError, messageOf } from "../../../../core/errors.ts";
 import { Masker } from "../../../../core/secrets/masker.ts";
+import { slashedPath } from "../../../../lib/systems.ts";
 import { withoutEmpty } from "./access.ts";
 import { type Converted, convert } from "./convert.ts";
 import { type Delegates, delegatesBeside, hasPromptfoo } from "./delegates.ts";
@@ -45,7 +46,7 @@ export async function importConfiguration(
   const reader = source.live && {
     file: source.fromSuite(resolve(file)),
     use: "promptfoo-tests",
-    suite: relative(source.directory, path).split(sep).join("/"),
+    suite: slashedPath(source.directory, path),
     ...graders,
     ...withoutEmpty({
       viaPromptfoo: viaPromptfoo || undefined,
