@@ -10,7 +10,7 @@ interface Cephes {
 let library: Cephes | undefined;
 
 /** The library loads on first use, since it compiles WebAssembly and every worker thread imports this file. */
-function cephes(): Cephes {
+export function cephes(): Cephes {
   library ??= createRequire(import.meta.url)("cephes") as Cephes;
   return library;
 }

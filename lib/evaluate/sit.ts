@@ -1,7 +1,9 @@
 import { defaults } from "../../core/plugin/catalogue.ts";
+import type { Registry } from "../../core/plugin/registry.ts";
 import { loadDetail } from "../../core/record/folder.ts";
 import { caseFor } from "../../core/run/plan.ts";
 import { Sitting, type SittingOptions, type SittingPlan } from "../../core/run/sitting.ts";
+import { cephes } from "../../core/stats/distributions.ts";
 import { pairingOf } from "../gate/no-worse.ts";
 import { aimOf } from "../metrics/aim.ts";
 import { bettorOf } from "../sequential/spread-bet.ts";
@@ -26,11 +28,14 @@ export async function sit(plan: Omit<SittingPlan, "sources">, options: SittingOp
       : undefined,
   } = plan;
 
-  // The coordinator has time on its hands once the trials are under way, and the report should not wait for this.
-  const formats = [defaults().page, defaults().summary];
-  setTimeout(() => Promise.allSettled(formats.map((name) => registry.find("formats", name))), 500).unref();
-
+  setTimeout(() => preloadReport(registry), 500).unref();
   await new Sitting({ ...againstBaseline({ ...plan, sources }), schedule }, options).run();
+}
+
+/** The coordinator has time on its hands once the trials are under way, and the report should not wait for these. */
+async function preloadReport(registry: Registry): Promise<void> {
+  const formats = [defaults().page, defaults().summary].map((name) => registry.find("formats", name));
+  await Promise.allSettled([...formats, Promise.resolve().then(cephes)]);
 }
 
 /** Notes in the scoring how it differs from that of the gate's baseline, which takes the digests of its files. */

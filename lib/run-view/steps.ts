@@ -106,5 +106,6 @@ function wording(event: TrialEvent): Wording {
 }
 
 export function stepOf(event: TrialEvent): TranscriptStep {
-  return { ...wording(event), at: Math.round(event.at), span: event.span };
+  const { kind, title, facts, passages, opens } = wording(event);
+  return { kind, title, facts, passages, opens, at: Math.round(event.at), span: event.span };
 }

@@ -175,11 +175,17 @@ export class SuiteCheck {
     if (values && kind !== "backends") for (const field of reads) requireField(values, field, path);
     else this.#need(reads, path);
 
-    const own = this.#scorers && { settings, scorers: path[0] === "score" ? undefined : this.#scorers };
+    const scorers = path[0] === "score" ? undefined : this.#scorers;
+    const ownSettings = this.#scorers && settings;
     const check = async (given?: JsonObject): Promise<void> => {
       try {
-        const context = { ...own, directory: this.#directory, values: given, remote: this.#remote };
-        await bound.definition.check?.(bound.options, context);
+        await bound.definition.check?.(bound.options, {
+          settings: ownSettings,
+          scorers,
+          directory: this.#directory,
+          values: given,
+          remote: this.#remote,
+        });
       } catch (error) {
         throw OptionError.under(path, error);
       }

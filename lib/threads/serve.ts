@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { parentPort } from "node:worker_threads";
 import { Registry } from "../../core/plugin/registry.ts";
 import type { Coordinator, RunSetup } from "../../core/run/protocol.ts";
@@ -36,6 +37,10 @@ async function serve({ setup, port, pulse, folder }: ThreadTask): Promise<void> 
   const runner = TrialRunner.open(setup, folder ? storingLargeOutputs(coordinator, folder) : coordinator);
 
   await runner;
+  // V8 sees the first trials outlive a collection, and would make every later trial's objects in its old generation,
+  // which takes a third of a long run. The flag holds for the process. Set any earlier, it would void cached code.
+  setFlagsFromString("--no-allocation-site-pretenuring");
+
   Atomics.store(pulse, 1, ownThreadId());
   Atomics.add(pulse, 0, 1);
   setInterval(() => Atomics.add(pulse, 0, 1), pulseEveryMs);
