@@ -120,6 +120,8 @@ export const harnessProfiles: readonly HarnessProfile[] = [
     },
   }),
   // A model of a few hundred million weights fills in every argument that it sees, and copies any example.
+  // It guesses the result of its first call in order to write a second, so only one call of a reply runs.
+  // Repeating the task after each result made it echo the task or begin again, so that is left out.
   {
     name: "coding_bootstrap_small",
     version: 1,
