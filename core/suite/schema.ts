@@ -178,8 +178,10 @@ export interface Cell {
     ref: string;
     commit: string;
     gaps: string[];
-    /** Set if some of its cases have been removed or edited: how many, and the positions of the cases that it lacks. */
+    /** How many of its cases have been removed or edited, and the positions of the cases that it lacks. */
     cases?: { removed: number; added: number[] };
+    /** Names its scorers, and their files, that have been removed or edited. */
+    scorers?: string[];
   };
 }
 

@@ -2,7 +2,8 @@ import { type Column, imputed, isGraded } from "../../core/report/cases.ts";
 import type { GateCheck, Report } from "../../core/report/types.ts";
 import { type CaseCounts, passRate } from "../../core/stats/rates.ts";
 import type { Gate, Scoring } from "../../core/suite/schema.ts";
-import { counted } from "../wording.ts";
+import { excerpt } from "../../core/terminal.ts";
+import { counted, listed } from "../wording.ts";
 import { boundChecks, type MeasuredRun } from "./bounds.ts";
 import { pairingOf } from "./no-worse.ts";
 import { regressionChecks } from "./regressions.ts";
@@ -28,7 +29,7 @@ export function gateOf(
     ),
     ...boundChecks(gate?.metrics ?? {}, measured, cells),
     ...(rule ? regressionChecks(rule, baseline, columns, measured, cells) : []).map((check) =>
-      baseline ? check : unlessPartlyRebuilt(check, measured.run.manifest.suite.cells),
+      baseline ? check : unlessUnlikeItself(check, measured.run.manifest.suite.cells),
     ),
   ];
   const lacking: GateCheck = {
@@ -49,20 +50,22 @@ export function gatedBy(checks: GateCheck[]): Report["gate"] {
   return checks.length === 0 ? undefined : { result: gravest ?? "passed", checks };
 }
 
-/** A baseline that is partly today's, or lacks something, may hide a regression. */
-function unlessPartlyRebuilt(
+/** A revision may hide a regression if it is partly today's, lacks something, or is no longer graded as it was. */
+function unlessUnlikeItself(
   check: GateCheck,
   cells: MeasuredRun["run"]["manifest"]["suite"]["cells"],
 ): GateCheck {
   const { baseline = -1 } = cells.find(({ label }) => label === check.cell) ?? {};
-  if (check.result !== "passed" || !cells[baseline]?.revision?.gaps.length) return check;
+  const { gaps = [], scorers } = cells[baseline]?.revision ?? {};
+  const doubts = [
+    gaps.length > 0 &&
+      "the revision was not wholly rebuilt (mend that with revision.setup, or accept it under revision.share)",
+    scorers &&
+      `this change also edits or removes ${excerpt(listed(scorers), 300)} (do that in a change that touches nothing else)`,
+  ].filter(Boolean);
+  if (check.result !== "passed" || doubts.length === 0) return check;
 
-  const remedy = "mend that with revision.setup, or accept it under revision.share";
-  return {
-    ...check,
-    result: "unknown",
-    message: `the revision was not wholly rebuilt (${remedy}); as it ran, ${check.message}`,
-  };
+  return { ...check, result: "unknown", message: `${doubts.join("; ")}; as it ran, ${check.message}` };
 }
 
 /** The cases that did not run could undo any pass, and any verdict against a baseline. */

@@ -22,6 +22,8 @@ export interface MarginContest extends MetricContest {
   margin: number | string;
   /** A metric that the gate names must be shown to be no worse. Any other need only not be shown to be worse. */
   isNamed: boolean;
+  /** Where both sides ran cases that are new since a revision, the positions of the others. */
+  earlier?: number[];
 }
 
 /** A column's cases at `positions`, as a run's record keeps them. A case with no position is `-`. */
@@ -82,6 +84,7 @@ function atWorst(contest: MetricContest, setting: ContestSetting) {
   const [differences, test] = [sign > 0 ? least : most, testOf(contest, setting)];
   return {
     isWhole,
+    fell: (): boolean => -sign * test.centre(differences) > 0,
     isWorseBy: (margin: number): boolean =>
       -sign * test.centre(differences) > margin && test.p(differences) < significanceLevel,
     rulesOut(margin: number): boolean {
@@ -90,6 +93,16 @@ function atWorst(contest: MetricContest, setting: ContestSetting) {
       return end !== undefined && -sign * end <= margin && (isWhole || contest.metric.shape !== "amount");
     },
   };
+}
+
+/** Whether the cases of a revision show a loss that those added since could be hiding. */
+function isDiluted(contest: MarginContest, setting: ContestSetting): boolean {
+  const { metric, earlier, isNamed } = contest;
+  if (!earlier?.length) return false;
+
+  const own = { baseline: partOf(contest.baseline, earlier), candidate: partOf(contest.candidate, earlier) };
+  const [worst, margin] = [atWorst({ metric, ...own }, setting), marginOf({ ...contest, ...own })];
+  return isNamed ? worst.fell() && !worst.rulesOut(margin) : worst.isWorseBy(margin);
 }
 
 function check(
@@ -108,6 +121,11 @@ function check(
   const found = `${differenceText(comparison)} against ${against} on ${counted(cases, "case")}`;
   if (verdict === "worse" && -signOf(metric) * difference > margin)
     return { result: "failed", message: `${found}, a real regression past the margin of ${allowed}` };
+
+  if (isDiluted(contest, setting)) {
+    const message = `${found}, but the cases that the revision has got worse, and cannot rule out a change of ${allowed}`;
+    return { result: "unknown", message };
+  }
 
   const worst = atWorst(withoutAdded(contest), setting);
   if (!isNamed) {

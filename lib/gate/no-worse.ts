@@ -8,6 +8,7 @@ import {
 } from "../../core/report/cases.ts";
 import type { GateCheck, Gated } from "../../core/report/types.ts";
 import { type Contest, compareColumns, testFor } from "../../core/report/verdicts.ts";
+import { sumOf } from "../../core/stats/sample.ts";
 import type { Baseline } from "../../core/suite/gate.ts";
 import { counted, countText, points } from "../wording.ts";
 
@@ -44,8 +45,14 @@ export const gradedOtherwise = (baseline: Baseline): string | undefined =>
 /**
  * Passes a cell whose interval rules out a drop of `margin`, even if every ungraded trial, and every case that only
  * one run has, went against it. Failing takes a verdict of `worse`. In between, the gate cannot tell.
+ * Where both sides ran cases that are new since a revision, `earlier` has the positions of the others, for each cell.
  */
-export function noWorseChecks(baseline: Baseline, margin: number, columns: readonly Column[]): GateCheck[] {
+export function noWorseChecks(
+  baseline: Baseline,
+  margin: number,
+  columns: readonly Column[],
+  earlier: (number[] | undefined)[] = [],
+): GateCheck[] {
   const cells = columns.map((column, cell) => {
     const { label, counts, removed } = baseline.cells[cell] as Baseline["cells"][number];
     const retained = { label, results: retainedResults(counts) };
@@ -58,7 +65,11 @@ export function noWorseChecks(baseline: Baseline, margin: number, columns: reado
     // Added cases could water down a drop, so the baseline's own cases must rule one out by themselves too.
     const samples = [paired, [...column.results.keys()]].map((cases) => cases.map(atWorst).concat(gone));
     const { interval } = testFor(contest);
-    return { contest, ruledOut: samples.every((sample) => interval(sample)[0] >= -margin) };
+    const rulesOut = (sample: number[]): boolean => interval(sample)[0] >= -margin;
+    // Cases that did not fall need not rule out a drop by themselves, or a small suite could never grow beside a change.
+    const before = earlier[cell]?.map(atWorst) ?? [];
+    const isDiluted = sumOf(before, (change) => change) < -1e-9 && !rulesOut(before);
+    return { contest, isDiluted, ruledOut: !isDiluted && samples.every(rulesOut) };
   });
 
   const drop = `a drop of ${points(margin).replace("+", "")} points`;
@@ -86,7 +97,9 @@ export function noWorseChecks(baseline: Baseline, margin: number, columns: reado
     const reason = {
       passed: `which rules out ${drop}`,
       failed: "a real regression",
-      unknown: `too few graded in both runs to rule out ${drop}`,
+      unknown: cells[cell]?.isDiluted
+        ? `but the ${counted(earlier[cell]?.length ?? 0, "case")} that the revision has fell, and cannot rule out ${drop}`
+        : `too few graded in both runs to rule out ${drop}`,
     }[result];
 
     const found =

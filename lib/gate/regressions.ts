@@ -42,7 +42,7 @@ function ownBaseline(
     const { label, results } = columns[cell] as Column;
     // A removed case ran on neither side. Its edited self counts as added, so that a gain there cannot make up for it.
     const edits = manifest.suite.cells[cell]?.revision?.cases;
-    const added = new Set(edits?.added);
+    const added = new Set(edits?.removed ? edits.added : []);
     const kept = positions.map((position) => (added.has(position) ? undefined : position));
     const gone = (word: string): string[] => Array(edits?.removed ?? 0).fill(word);
     const texts = gatedMetrics(metrics, rule, tally.scoring.primary)
@@ -61,6 +61,15 @@ function ownBaseline(
     };
   });
   return { name: "its baseline", digest: "", sameScorers: true, repeats: tally.repeats, cells };
+}
+
+/** Where cases have only been added since a cell's revision, the positions of those that it had. */
+function earlierCases({ run: { tally, manifest } }: MeasuredRun, cell: number): number[] | undefined {
+  const edits = manifest.suite.cells[tally.baselineOf(cell) ?? -1]?.revision?.cases;
+  if (!edits || edits.removed > 0) return undefined;
+
+  const added = new Set(edits.added);
+  return [...Array(tally.cases).keys()].filter((position) => !added.has(position));
 }
 
 /** `cells` are the positions of those that are not of an earlier revision. */
@@ -88,6 +97,7 @@ export function regressionChecks(
     { ...baseline, cells: checked.map((cell) => baseline.cells[cell] as Baseline["cells"][number]) },
     margin ?? rule.margin,
     checked.map((cell) => columns[cell] as Column),
+    checked.map((cell) => earlierCases(measured, cell)),
   );
   if (gradedOtherwise(baseline) !== undefined) return onPassRate;
 
@@ -108,7 +118,8 @@ export function regressionChecks(
       if (own && isKept) {
         const paired = pairedWith(text, baseline.repeats ?? 1, own.column(cell));
         const metric = joinedWith(own, paired.baseline, tally.scoring.metrics);
-        contests.push({ ...paired, metric, isNamed, margin: margins.get(name) ?? usualMargin(metric, rule) });
+        const margin = margins.get(name) ?? usualMargin(metric, rule);
+        contests.push({ ...paired, metric, isNamed, margin, earlier: earlierCases(measured, cell) });
       } else if (isNamed || isKept) {
         const message = `${baseline.name} ${isKept ? "has this metric, but no trial here does" : "lacks this metric"}`;
         lacking.push({

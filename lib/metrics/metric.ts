@@ -43,7 +43,7 @@ export interface MetricSource {
         label: string;
         standIn?: string;
         baseline?: number;
-        revision?: Pick<NonNullable<Cell["revision"]>, "gaps" | "cases">;
+        revision?: Pick<NonNullable<Cell["revision"]>, "gaps" | "cases" | "scorers">;
       }[];
     };
   };

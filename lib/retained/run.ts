@@ -182,7 +182,14 @@ function allowedManifest({ manifest, tally }: Run, withNames = false): RetainedR
           // A branch's name and the files that a gap names may be private.
           revision:
             revision &&
-            (withNames ? revision : { ...revision, ref: revision.commit, gaps: revision.gaps.map(() => "") }),
+            (withNames
+              ? revision
+              : {
+                  ...revision,
+                  ref: revision.commit,
+                  gaps: revision.gaps.map(() => ""),
+                  scorers: revision.scorers?.map(() => ""),
+                }),
           uses: [backend, strategy, persona].flatMap((entry) => entry?.use ?? []),
         };
       }),

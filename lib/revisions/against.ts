@@ -7,6 +7,7 @@ import { caseEdits, onlyTestsChanged } from "./cases.ts";
 import { filesToday, labelledAt, loadPast, ownSelves, type PastCell, type PastOptions } from "./cells.ts";
 import { changedFiles } from "./gaps.ts";
 import { Revision, type RevisionWatch } from "./revision.ts";
+import { scorerEdits, scorerFiles } from "./scorers.ts";
 
 /** A suite some of whose cells are at revisions, which must stay open while it runs. */
 export interface RevisedSuite extends LoadedSuite {
@@ -45,15 +46,13 @@ export async function withBaselinesAt(
     );
     refuseServersAlone(baselines, suite.cells, changed);
 
-    // A change to the cases alone can hide no regression, and is the way to retire or correct them.
     const rule = suite.scoring.gate?.noWorseThan;
-    const isSameApp = (): boolean =>
-      baselines.every(
-        ({ cell }, at) =>
-          changed[at]?.length === 0 && cellChanges(cell, suite.cells[at] as Cell).length === 0,
-      ) && onlyTestsChanged(revision, today);
-    const edits = rule && !rule.report && !isSameApp() ? await caseEdits(revision, today) : undefined;
-    for (const { cell } of used) if (cell.revision && edits) cell.revision.cases = edits;
+    const areSameCells = baselines.every(
+      ({ cell }, at) => changed[at]?.length === 0 && cellChanges(cell, suite.cells[at] as Cell).length === 0,
+    );
+    const cellFiles = [...baselines, ...now].flatMap(({ paths }) => paths);
+    const edits = rule && !rule.report ? await testEdits(revision, today, areSameCells, cellFiles) : {};
+    for (const { cell } of used) Object.assign(cell.revision ?? {}, edits);
 
     const cells = suite.cells.map(
       (cell, at): Cell => ({
@@ -68,9 +67,9 @@ export async function withBaselinesAt(
       ...(added.length > 0
         ? [`${ref} has no cell ${listed(added)}, so its first cell is the baseline for that.`]
         : []),
-      ...(edits
+      ...(edits.cases?.removed
         ? [
-            `The gate counts as failed ${counted(edits.removed, "case")} of ${ref} that today's suite lacks or has edited. ` +
+            `The gate counts as failed ${counted(edits.cases.removed, "case")} of ${ref} that today's suite lacks or has edited. ` +
               "To retire or correct cases, do so in a change that touches nothing else.",
           ]
         : []),
@@ -94,6 +93,22 @@ export async function withBaselinesAt(
     revision.close();
     throw error;
   }
+}
+
+/** How the test itself differs from the revision's, where that could hide a regression from the gate. */
+async function testEdits(
+  revision: Revision,
+  today: LoadedSuite,
+  areSameCells: boolean,
+  cellFiles: string[],
+): Promise<Pick<NonNullable<Cell["revision"]>, "cases" | "scorers">> {
+  // A file that a cell uses too is under test, and could never be changed apart from it.
+  const files = (await scorerFiles(revision, today)).filter((path) => !cellFiles.includes(path));
+  // A change to the test alone can hide no regression, and is the way to retire or correct cases and scorers.
+  if (areSameCells && onlyTestsChanged(revision, today, files)) return {};
+
+  const scorers = await scorerEdits(revision, today, files);
+  return { cases: await caseEdits(revision, today), scorers: scorers.length > 0 ? scorers : undefined };
 }
 
 /** Where both sides would send the same requests to the same server, a run could only say "no change". */

@@ -43,7 +43,7 @@ async function* valuesOf(cases: Cases, revision: Revision): AsyncGenerator<JsonO
     for (const { stored } of batch) yield revision.restore(stored.values);
 }
 
-/** Gives undefined unless today's suite lacks some of the revision's cases, or has edited them. A new field is no edit. */
+/** Gives undefined where today's suite has just the revision's cases. A new field is no edit. */
 export async function caseEdits(
   revision: Revision,
   today: LoadedSuite,
@@ -75,15 +75,20 @@ export async function caseEdits(
   }
 
   const removed = [...unmatched.values()].reduce((sum, count) => sum + count, 0);
-  return removed > 0 ? { removed, added } : undefined;
+  return removed + added.length > 0 ? { removed, added } : undefined;
 }
 
-/** Whether git tracks no change since the revision, other than to the suite's file and its cases. */
-export function onlyTestsChanged({ repository, roots, commit }: Revision, today: LoadedSuite): boolean {
+/** Whether git tracks no change since the revision, other than to the suite's file, its cases and `scorerFiles`. */
+export function onlyTestsChanged(
+  { repository, roots, commit }: Revision,
+  today: LoadedSuite,
+  scorerFiles: string[],
+): boolean {
   const { file, reading } = today.suite;
   const own = [file, ...(reading?.files ?? [today.cases])].flatMap((path) =>
     typeof path === "string" && existsSync(path) ? [slashedPath(roots.today, realpathSync(path))] : [],
   );
+  own.push(...scorerFiles);
   const { ok, items } = repository.git(["diff-index", "--name-only", "-z", commit, "--"]);
   const others = items.filter((path) => !own.some((each) => `${path}/`.startsWith(`${each}/`)));
   // The index also lists a file that was only touched. A folder in the list is a submodule.

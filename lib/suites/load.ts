@@ -27,6 +27,8 @@ export interface SuiteOverrides {
   needsNoScore?: boolean;
   /** Read only what is under test, as at a git revision, whose cases and scorers are not used. */
   cellsOnly?: boolean;
+  /** Does not look for the cases, which may be missing. */
+  readsNoCases?: boolean;
   /** Changes the suite as it was written, before its matrix is expanded. */
   rewrite?(written: WrittenSuite): void;
 }
@@ -100,7 +102,8 @@ async function resolveSuite(source: SuiteSource, overrides: SuiteOverrides): Pro
 
   const named = typeof written.cases === "string" ? { file: written.cases } : written.cases;
   // A rescore grades the run's own cases, so it has no need to ask the hub for a data set.
-  const isUnread = overrides.cellsOnly || (overrides.scoringOnly && "dataset" in named);
+  const isUnread =
+    overrides.cellsOnly || overrides.readsNoCases || (overrides.scoringOnly && "dataset" in named);
   const found: Pick<LoadedSuite, "cases"> & Pick<Suite, "reading"> = isUnread
     ? { cases: [] }
     : Array.isArray(named)
