@@ -14,7 +14,7 @@ type Nested = Record<string, unknown>;
 
 const isNested = (value: unknown): value is Nested => typeof value === "object" && value !== null;
 /** The number of a blank, or -1 for any other value. */
-const blankOf = (leaf: unknown): number =>
+export const blankOf = (leaf: unknown): number =>
   typeof leaf === "string" && leaf[0] === "$" ? Math.max(Number(leaf.slice(1)) || 0, 0) : -1;
 
 function filled(part: unknown, values: unknown[]): unknown {

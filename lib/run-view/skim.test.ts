@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { ChainWriter } from "../../core/record/chain.ts";
 import { runFiles } from "../../core/record/folder.ts";
@@ -73,4 +73,30 @@ test("the entries of a real run need no parsing, and read the same with their ke
   const reversed = entries.map((entry) => Object.fromEntries(Object.entries(entry).reverse()));
   writeFileSync(path, reversed.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
   expect(await skimmed()).toEqual(expected);
+});
+
+test("a large run's short lines need no parsing, whatever text they hold, and a torn line is left out", async () => {
+  const { folder } = await sketchRun({
+    cells: { a: "PF EU FP ".repeat(900), b: "FP -P UE ".repeat(900) },
+    trial: (key) => ({ output: ["passed", '7,"failed"]', "é"][key.case % 3] }),
+  });
+  appendFileSync(runFiles(folder).trials, '{"n":99999,"type":"grade","like":1,"with":[0,');
+  const whole = await Run.open(folder);
+  const parse = vi.spyOn(JSON, "parse");
+  onTestFinished(() => parse.mockRestore());
+  const skimmed = await skimRun(folder);
+  onTestFinished(() => [whole, skimmed].forEach((run) => void run.close()));
+
+  const seen = ({ tally, end }: Run) => ({
+    end,
+    outcomes: Array.from({ length: tally.size }, (_, index) => [
+      tally.outcome(index),
+      tally.gradable(index),
+    ]).join(),
+    places: [tally.attempts, tally.outputOffsets, tally.gradeOffsets].join(),
+  });
+  expect(seen(skimmed)).toEqual(seen(whole));
+  expect(whole.end.torn).toBe(true);
+  expect(readFileSync(runFiles(folder).trials, "utf8").match(/"like":/g).length).toBeGreaterThan(15_000);
+  expect(parse.mock.calls.filter(([text]) => text.includes('"like":')).length).toBeLessThan(2);
 });

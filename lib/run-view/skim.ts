@@ -1,47 +1,61 @@
 import { createReadStream } from "node:fs";
 import type { ChainEnd } from "../../core/record/chain.ts";
-import type { RecordEntry } from "../../core/record/entries.ts";
+import type { GradeEntry, OutputEntry, RecordEntry } from "../../core/record/entries.ts";
 import { runFiles } from "../../core/record/folder.ts";
-import { splitLines } from "../../core/record/lines.ts";
-import { entryOf, type RecordLine } from "../../core/record/patterns.ts";
+import { blankOf, entryOf, type RecordLine } from "../../core/record/patterns.ts";
 import { Run } from "../../core/record/run.ts";
 
 /**
- * The start of an entry, with its keys in the order in which Probe writes them. A line that starts otherwise, as a
- * short one does, is parsed. The pattern is there for speed: a record of 100,000 trials (115 MiB) takes 0.36 s of CPU time with it,
- * 0.73 s if every line is parsed, and 1.24 s if the chain is checked too (medians of 5 alternating runs on Node 20).
+ * The start of a whole entry and of a short line, with the keys in the order in which Probe writes them. A line that
+ * starts otherwise is parsed. A short line gives the values of a trial's key and its outcome before any text.
  */
-const opening =
-  /^\{"n":\d+,"type":"(?:(spend|call)"|(?:output|grade)","cell":(\d+),"case":(\d+),"repeat":(\d+),"attempt":(\d+),(?:"outcome":"(\w+)"|(?="marks"|"broke").*?"(broke|detail|blob)":))/;
-const openingBytes = 256;
-const detail = { output: "", scores: [], events: [] };
+const wholeStart =
+  /\{"n":\d+,"type":"(output|grade)","cell":(\d+),"case":(\d+),"repeat":(\d+),"attempt":(\d+),(?:"outcome":"(\w+)"|(?="marks"|"broke").*?"(broke|detail|blob)":)/y;
+const shortStart = new RegExp(
+  String.raw`\{"n":\d+,"type":"(?:output|grade)","like":(\d+),"with":\[` +
+    String.raw`(?:(\d+|"\w+")[,\]])?`.repeat(4),
+  "y",
+);
+const spending = /\{"n":\d+,"type":"(?:spend|call)"/y;
+const [detail, marks] = [{ output: "", scores: [], events: [] }, []];
 
-function lineOf(bytes: Buffer): RecordLine | undefined {
-  const found = opening.exec(bytes.toString("latin1", 0, openingBytes));
-  if (!found) return JSON.parse(bytes.toString());
-  if (found[1]) return undefined;
-
-  // Outputs and grades get the same fields, which keeps this quick enough to run for every line.
-  return {
-    type: found[6] ? "grade" : "output",
-    cell: Number(found[2]),
-    case: Number(found[3]),
-    repeat: Number(found[4]),
-    attempt: Number(found[5]),
-    outcome: found[6],
-    broke: found[7] === "broke" || undefined,
-    marks: [],
-    latencyMs: NaN,
-    detail,
-  } as RecordEntry;
+function matchAt(pattern: RegExp, text: string, start: number): RegExpExecArray | null {
+  pattern.lastIndex = start;
+  return pattern.exec(text);
 }
 
-/** A pattern without the parts that a skim has no use for, which are most of it. */
-function outlineOf(pattern: RecordEntry): RecordEntry {
-  if (pattern.type !== "output" && pattern.type !== "grade") return pattern;
-  const { type, cell, repeat, attempt } = pattern;
-  const figures = type === "output" ? { broke: pattern.broke, marks: [] } : { outcome: pattern.outcome };
-  return { type, cell, case: pattern.case, repeat, attempt, ...figures } as RecordEntry;
+/** Outputs and grades get the same fields, which keeps this quick enough to run for every line. */
+function outline(type: string | undefined, key: unknown[], outcome: unknown, broke: unknown): RecordEntry {
+  const [cell, position, repeat, attempt] = [Number(key[0]), Number(key[1]), Number(key[2]), Number(key[3])];
+  const entry = {
+    type,
+    cell,
+    case: position,
+    repeat,
+    attempt,
+    outcome,
+    broke,
+    marks,
+    latencyMs: NaN,
+    detail,
+  };
+  return entry as RecordEntry;
+}
+
+/** The outline of the output or grade that starts here, if the start of its line tells enough. */
+function outlineAt(text: string, start: number, patterns: RecordEntry[]): RecordEntry | undefined {
+  const short = matchAt(shortStart, text, start);
+  if (!short) {
+    const whole = matchAt(wholeStart, text, start);
+    return whole ? outline(whole[1], whole.slice(2), whole[6], whole[7] === "broke" || undefined) : undefined;
+  }
+
+  const like = patterns[Number(short[1])] as Partial<Omit<GradeEntry, "type"> & OutputEntry>;
+  const filled = (leaf: unknown): unknown => (blankOf(leaf) < 0 ? leaf : short[blankOf(leaf) + 2]);
+  const key = [filled(like.cell), filled(like.case), filled(like.repeat), filled(like.attempt)];
+  const outcome = (filled(like.outcome) as string | undefined)?.replaceAll('"', "");
+  const isKnown = !key.includes(undefined) && (like.type === "output" || outcome !== undefined);
+  return isKnown ? outline(like.type, key, outcome, like.broke) : undefined;
 }
 
 /** Gives `visit` each entry but those of calls and spend. Figures and text may be missing, and no hash is checked. */
@@ -50,27 +64,28 @@ export async function skimChain(
   visit: (entry: RecordEntry, offset: number) => void,
   patterns: RecordEntry[] = [],
 ): Promise<ChainEnd> {
-  const outlines: RecordEntry[] = [];
   const end: ChainEnd = { count: 0, head: "", bytes: 0, torn: false };
-  let last: Buffer | undefined;
+  const parse = (line: string): RecordLine & { hash: string } =>
+    JSON.parse(Buffer.from(line, "latin1").toString());
+  let [rest, last] = ["", ""];
 
-  for await (const lines of splitLines(createReadStream(path, { highWaterMark: 2 ** 17 }))) {
-    for (const { bytes, offset, torn } of lines) {
-      end.torn = torn;
-      if (torn) break;
-
-      const line = lineOf(bytes);
-      if (line?.type === "pattern") {
-        patterns.push(line.entry);
-        outlines.push(outlineOf(line.entry));
-      } else if (line) visit(entryOf(line, outlines) as RecordEntry, offset);
+  // In latin1 a character is a byte, so a place in the text is an offset in the file.
+  for await (const chunk of createReadStream(path, { encoding: "latin1", highWaterMark: 2 ** 19 })) {
+    const text = rest + chunk;
+    let start = 0;
+    for (let stop = text.indexOf("\n"); stop !== -1; start = stop + 1, stop = text.indexOf("\n", start)) {
+      last = text.slice(start, stop);
       end.count += 1;
-      end.bytes = offset + bytes.length + 1;
-      last = bytes;
+      if (matchAt(spending, text, start)) continue;
+
+      const entry = outlineAt(text, start, patterns) ?? entryOf(parse(last), patterns);
+      if (entry) visit(entry, end.bytes + start);
     }
+    end.bytes += start;
+    rest = text.slice(start);
   }
 
-  return last ? { ...end, head: JSON.parse(last.toString()).hash } : end;
+  return { ...end, torn: rest !== "", head: last && parse(last).hash };
 }
 
 /**

@@ -56,10 +56,21 @@ export function mountRuns(app: WebApp, shelf: Shelf): void {
     return { a, b, followed: { checked: a.checked && b.checked, progress } };
   }
 
+  async function pairFor(query: z.infer<typeof twoCells>): Promise<ServedPair> {
+    const { a, b, followed } = await both(query);
+    const key = JSON.stringify([query, followed.checked, a.run.end.head, b.run.end.head]);
+    const pair =
+      pairs.get(key) ?? pairOf(sideOf(a, query.aCell), sideOf(b, query.bCell), query.errorsAsFailures);
+    pairs.set(key, pair);
+    return { ...pair, ...followed };
+  }
+
   mountAnalyses(app, readerOf);
-  app.pages(["/runs", "/runs/:run", "/compare"], "Runs", ({ req }) =>
-    Promise.all([req.param("run"), req.query("a"), req.query("b")].map((name) => name && soonest(name))),
-  );
+  app.pages(["/runs", "/runs/:run", "/compare"], "Runs", ({ req }) => {
+    const { data: cells } = twoCells.safeParse(req.query());
+    const names = [req.param("run"), req.query("a"), req.query("b")];
+    return cells ? pairFor(cells) : Promise.all(names.map((name) => name && soonest(name)));
+  });
 
   app.route(
     {
@@ -195,14 +206,7 @@ export function mountRuns(app: WebApp, shelf: Shelf): void {
       response: z.looseObject({ overview: some, notes: z.array(z.string()) }),
       errors,
     },
-    async ({ query }): Promise<ServedPair> => {
-      const { a, b, followed } = await both(query);
-      const key = JSON.stringify([query, followed.checked, a.run.end.head, b.run.end.head]);
-      const pair =
-        pairs.get(key) ?? pairOf(sideOf(a, query.aCell), sideOf(b, query.bCell), query.errorsAsFailures);
-      pairs.set(key, pair);
-      return { ...pair, ...followed };
-    },
+    ({ query }) => pairFor(query),
   );
 
   app.route(

@@ -42,7 +42,11 @@ const sliceQuery = ({ by, metric, errorsAsFailures }: SliceChoice) => ({
 export function analysesOf(run: string): Required<RunAnalyses> {
   const base = `/api${pathTo("runs", run)}`;
   return {
-    fields: () => api(`${base}/fields`),
+    async fields() {
+      // The server reads thousands of cases for this, so the text of those in view is asked for first.
+      await new Promise((resolve) => setTimeout(resolve));
+      return api(`${base}/fields`);
+    },
     slices: (choice, signal) => api(`${base}/slices${queryOf(sliceQuery(choice))}`, undefined, { signal }),
     members: (by, group) => api(`${base}/slice${queryOf({ by: by.join("\n"), group })}`),
     explanation: () => api(`${base}/explanation`),
