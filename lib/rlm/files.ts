@@ -1,5 +1,7 @@
-import { readdir, readFile, realpath, stat } from "node:fs/promises";
+import { createReadStream, readFileSync } from "node:fs";
+import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, join, resolve, sep } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { InputError, messageOf } from "../../core/errors.ts";
 import { probeHome } from "../../core/home.ts";
 import { withheldText } from "../sandbox/credentials.ts";
@@ -29,8 +31,9 @@ function tooLarge(name: string): InputError {
 
 /** A file's text, or undefined for a file that is not text. */
 async function readText(path: string): Promise<string | undefined> {
-  const bytes = await readFile(path);
-  return bytes.subarray(0, 8000).includes(0) ? undefined : new TextDecoder().decode(bytes);
+  const start = await buffer(createReadStream(path, { end: 7999 }));
+  // A buffer of the whole file would stay in memory beside the text, for as long as the thread has no need to collect.
+  return start.includes(0) ? undefined : readFileSync(path, "utf8").replace(/^\uFEFF/, "");
 }
 
 /** Hidden names (`.secrets`, `.env`, `.git`) are left out, and no link is followed. */
