@@ -339,6 +339,6 @@ export async function bisect(file: string, options: BisectOptions): Promise<Bise
     return result;
   } finally {
     bisector.close();
-    if (!options.out && existsSync(folder)) hideFromGit(folder);
+    if (existsSync(folder)) hideFromGit(folder, options.out);
   }
 }

@@ -10,7 +10,7 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { promisify } from "node:util";
 import { sha256 } from "../../core/digest.ts";
 import { InputError } from "../../core/errors.ts";
@@ -74,7 +74,7 @@ export async function createRun(
     renameSync(draft, files.cases);
     writeFileSync(files.trials, "");
     writeAtomically(files.manifest, text);
-    if (!options.out) hideFromGit(folder);
+    hideFromGit(folder, options.out);
     return { run: new Run(folder, JSON.parse(text), sha256(text), index), unlock };
   } catch (error) {
     unlock();
@@ -93,8 +93,11 @@ export function placeRun(name: string, out?: string): { id: string; createdAt: s
   return { id, createdAt, folder };
 }
 
-export function hideFromGit(folder: string): void {
-  writeFileSync(join(dirname(folder), ".gitignore"), "*\n");
+/** A run holds whole cases and outputs. Under `.probe`, git ignores it, whether or not `out` chose its folder. */
+export function hideFromGit(folder: string, out?: string): void {
+  if (!out) writeFileSync(join(dirname(folder), ".gitignore"), "*\n");
+  else if (dirname(resolve(out)).split(sep).includes(".probe"))
+    writeFileSync(join(folder, ".gitignore"), "*\n");
 }
 
 function refuseToOverwrite(folder: string): void {

@@ -44,7 +44,7 @@ export async function recordImported(source: ImportedRun, out?: string): Promise
   const index = new CaseIndex();
 
   mkdirSync(folder, { recursive: true });
-  if (!out) hideFromGit(folder);
+  hideFromGit(folder, out);
   const unlock = takeLock(files.lock, folder);
   let run: Run | undefined;
   try {

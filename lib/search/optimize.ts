@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { exitCodes, InputError, ProbeError } from "../../core/errors.ts";
 import { readVersioned, writeAtomically } from "../../core/record/folder.ts";
 import { Masker } from "../../core/secrets/masker.ts";
 import type { SuiteInput } from "../../core/suite/schema.ts";
+import { hideFromGit } from "../evaluate/create.ts";
 import { takeLock, viewerMs } from "../lock.ts";
 import { findRoot } from "../retained/folder.ts";
 import { loadSuite } from "../suites/load.ts";
@@ -154,7 +155,7 @@ export async function optimize(
       `${shortPath(folder)} is not empty. Finish its search with --resume, or choose another --out.`,
     );
   mkdirSync(folder, { recursive: true });
-  if (!options.out) writeFileSync(join(dirname(folder), ".gitignore"), "*\n");
+  hideFromGit(folder, options.out);
 
   const unlock = takeLock(join(folder, "lock"), shortPath(folder), viewerMs);
   try {
