@@ -83,11 +83,18 @@ async function exec(given: string | undefined, flags: Flags): Promise<void> {
     const { signal } = interrupted;
     const live = !flags.json && process.stdout.isTTY;
     const ask = asker(session, flags, signal);
-    const result = await session.run(runner, { prompt, signal, ask, onEvent: display(live) });
+    const show = display(live);
+    let offer = localOffer(setup.backend);
+    const onEvent: typeof show = (event) => {
+      show(event);
+      // The retries take a while, and a person with no server should not have to wait for them to learn this.
+      if (!offer || event.type !== "retry") return;
+      tell(offer);
+      offer = undefined;
+    };
+    const result = await session.run(runner, { prompt, signal, ask, onEvent });
     conclude(session, result, flags.json, live);
-
-    const offer = result.status === "failed" && result.fault && localOffer(setup.backend);
-    if (offer) tell(offer);
+    if (offer && result.status === "failed" && result.fault) tell(offer);
   } finally {
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
     await runner?.close();
