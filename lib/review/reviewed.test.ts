@@ -139,6 +139,21 @@ test("a gate that requires a review is unknown until the labels prove or refute 
   expect(await gateAfter(60, { minPassRate: 0.51 })).toEqual(["failed", "passed"]);
 });
 
+test("a gate that the grader passes is unknown once the labels refute it, and only then", async () => {
+  const gateAfter = async (count, gate, truth) => {
+    const run = await sketchRun(sketch(80, { gate, cells: { old: times("P", 80), new: times("P", 80) } }));
+    await reviewCases(run, count, truth);
+    return summarize(run).gate.result;
+  };
+  const newIsBad = ({ cell }, position) => cell === 0 || position % 4 === 0;
+
+  for (const gate of [{ minPassRate: 0.75 }, { noWorseThan: { margin: 0.1 } }]) {
+    expect(await gateAfter(60, gate, newIsBad)).toBe("unknown");
+    expect(await gateAfter(2, gate, newIsBad)).toBe("passed");
+    expect(await gateAfter(60, gate, () => true)).toBe("passed");
+  }
+});
+
 test("preferences give a win rate, in which identical outputs tie", async () => {
   const trial = (key) => (key.case < 10 ? { output: "same" } : distinctOutputs(key));
   const run = await sketchRun(sketch(40, { trial }));
