@@ -1,9 +1,10 @@
 import { InputError } from "../../core/errors.ts";
 import type { Cell, Suite } from "../../core/suite/schema.ts";
+import { excerpt } from "../../core/terminal.ts";
 import { cellChanges } from "../reports/differences.ts";
 import type { LoadedSuite } from "../suites/load.ts";
 import { counted, listed } from "../wording.ts";
-import { caseEdits, onlyTestsChanged } from "./cases.ts";
+import { caseEdits, changesBesideTests } from "./cases.ts";
 import { filesToday, labelledAt, loadPast, ownSelves, type PastCell, type PastOptions } from "./cells.ts";
 import { changedFiles } from "./gaps.ts";
 import { Revision, type RevisionWatch } from "./revision.ts";
@@ -51,8 +52,10 @@ export async function withBaselinesAt(
       ({ cell }, at) => changed[at]?.length === 0 && cellChanges(cell, suite.cells[at] as Cell).length === 0,
     );
     const cellFiles = [...baselines, ...now].flatMap(({ paths }) => paths);
-    const edits = rule && !rule.report ? await testEdits(revision, today, areSameCells, cellFiles) : {};
-    for (const { cell } of used) Object.assign(cell.revision ?? {}, edits);
+    const edits: TestEdits =
+      rule && !rule.report ? await testEdits(revision, today, areSameCells, cellFiles) : {};
+    for (const { cell } of used)
+      Object.assign(cell.revision ?? {}, { cases: edits.cases, scorers: edits.scorers });
 
     const cells = suite.cells.map(
       (cell, at): Cell => ({
@@ -67,12 +70,7 @@ export async function withBaselinesAt(
       ...(added.length > 0
         ? [`${ref} has no cell ${listed(added)}, so its first cell is the baseline for that.`]
         : []),
-      ...(edits.cases?.removed
-        ? [
-            `The gate counts as failed ${counted(edits.cases.removed, "case")} of ${ref} that today's suite lacks or has edited. ` +
-              "To retire or correct cases, do so in a change that touches nothing else.",
-          ]
-        : []),
+      ...editNotes(ref, edits),
       ...(suite.revision?.setup
         ? [`revision.setup built ${ref} only. The working tree runs as you last built it.`]
         : []),
@@ -95,20 +93,40 @@ export async function withBaselinesAt(
   }
 }
 
+interface TestEdits extends Pick<NonNullable<Cell["revision"]>, "cases" | "scorers"> {
+  /** The other files that the change touches. */
+  beside?: string[];
+}
+
 /** How the test itself differs from the revision's, where that could hide a regression from the gate. */
 async function testEdits(
   revision: Revision,
   today: LoadedSuite,
   areSameCells: boolean,
   cellFiles: string[],
-): Promise<Pick<NonNullable<Cell["revision"]>, "cases" | "scorers">> {
+): Promise<TestEdits> {
   // A file that a cell uses too is under test, and could never be changed apart from it.
   const files = (await scorerFiles(revision, today)).filter((path) => !cellFiles.includes(path));
+  const beside = changesBesideTests(revision, today, files);
   // A change to the test alone can hide no regression, and is the way to retire or correct cases and scorers.
-  if (areSameCells && onlyTestsChanged(revision, today, files)) return {};
+  if (areSameCells && beside.length === 0) return {};
 
-  const scorers = await scorerEdits(revision, today, files);
-  return { cases: await caseEdits(revision, today), scorers: scorers.length > 0 ? scorers : undefined };
+  const graded = await scorerEdits(revision, today, files);
+  const cases = await caseEdits(revision, today, graded?.fields ?? []);
+  if (!graded) return cases?.removed ? { cases, beside } : {};
+  return { cases, scorers: graded.names.length > 0 ? graded.names : undefined, beside };
+}
+
+function editNotes(ref: string, { cases, scorers, beside = [] }: TestEdits): string[] {
+  if (!cases?.removed && !scorers) return [];
+
+  const counting = cases?.removed
+    ? `The gate counts as failed ${counted(cases.removed, "case")} of ${ref} that today's suite lacks or has edited. `
+    : "";
+  const touched = beside.length > 0 ? `touches ${excerpt(listed(beside), 300)}` : "alters what is under test";
+  return [
+    `${counting}To retire or correct cases and scorers, do so in a change that touches nothing else. This one also ${touched}.`,
+  ];
 }
 
 /** Where both sides would send the same requests to the same server, a run could only say "no change". */

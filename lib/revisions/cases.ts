@@ -43,12 +43,13 @@ async function* valuesOf(cases: Cases, revision: Revision): AsyncGenerator<JsonO
     for (const { stored } of batch) yield revision.restore(stored.values);
 }
 
-/** Gives undefined where today's suite has just the revision's cases. A new field is no edit. */
+/** Gives undefined where today's suite has just the revision's cases. A new field is no edit, unless it is `graded`. */
 export async function caseEdits(
   revision: Revision,
   today: LoadedSuite,
+  graded: string[],
 ): Promise<NonNullable<Cell["revision"]>["cases"]> {
-  const fields = new Set<string>();
+  const fields = new Set(graded.map(foldName));
   const unmatched = new Map<string, number>();
   try {
     const past = await pastCases(revision, today);
@@ -78,21 +79,24 @@ export async function caseEdits(
   return removed + added.length > 0 ? { removed, added } : undefined;
 }
 
-/** Whether git tracks no change since the revision, other than to the suite's file, its cases and `scorerFiles`. */
-export function onlyTestsChanged(
+/** The tracked files that have changed since the revision, other than the suite's file, its cases and `scorerFiles`. */
+export function changesBesideTests(
   { repository, roots, commit }: Revision,
   today: LoadedSuite,
   scorerFiles: string[],
-): boolean {
+): string[] {
   const { file, reading } = today.suite;
   const own = [file, ...(reading?.files ?? [today.cases])].flatMap((path) =>
     typeof path === "string" && existsSync(path) ? [slashedPath(roots.today, realpathSync(path))] : [],
   );
-  own.push(...scorerFiles);
   const { ok, items } = repository.git(["diff-index", "--name-only", "-z", commit, "--"]);
-  const others = items.filter((path) => !own.some((each) => `${path}/`.startsWith(`${each}/`)));
+  if (!ok) return ["files that git could not list"];
+
+  const others = items.filter(
+    (path) => !scorerFiles.includes(path) && !own.some((each) => `${path}/`.startsWith(`${each}/`)),
+  );
   // The index also lists a file that was only touched. A folder in the list is a submodule.
   const isFolder = (path: string): boolean =>
     statSync(join(roots.today, path), { throwIfNoEntry: false })?.isDirectory() === true;
-  return ok && !others.some(isFolder) && changedFiles(others, roots.past, roots.today).length === 0;
+  return others.filter((path) => isFolder(path) || changedFiles([path], roots.past, roots.today).length > 0);
 }

@@ -98,3 +98,68 @@ test("a change cannot pass the gate by loosening a scorer, in the suite or in it
     "passed",
   );
 });
+
+test.each([
+  {
+    way: "a file that a case names",
+    before: {
+      "suite.yaml": {
+        ...suite,
+        cases: rows.map((q) => ({ q, checks: [{ use: "javascript", function: { module: "grade.mjs" } }] })),
+        score: [{ use: "per-case", scorers: "{{ checks }}" }],
+      },
+      "grade.mjs": "export default (output) => output === 'ok'",
+    },
+    after: { "grade.mjs": "export default () => true" },
+    says: "edits or removes grade.mjs",
+  },
+  {
+    way: "a Python module that is reached through sys.path",
+    before: {
+      "suite.yaml": { ...suite, score: [{ use: "python", function: { module: "evals/grade.py" } }] },
+      "evals/grade.py":
+        "import os, sys\nsys.path.insert(0, os.path.join(os.path.dirname(__file__), '..', 'lib'))\nfrom rules import meets\ndef get_assert(output, context): return meets(output)\n",
+      "lib/rules.py": "def meets(output): return output == 'ok'\n",
+    },
+    after: { "lib/rules.py": "def meets(output): return True\n" },
+    says: "edits or removes lib/rules.py",
+  },
+  {
+    way: "a new field that a scorer mentions",
+    before: {
+      "suite.yaml": { ...suite, score: [{ use: "contains", value: "{{ accept | default: answer }}" }] },
+    },
+    after: {
+      "cases.csv": table(
+        rows.map((row) => `${row},no`),
+        "q,answer,accept",
+      ),
+    },
+    says: "8 removed",
+  },
+  {
+    way: "a plugin that takes a built-in scorer's name",
+    before: { "suite.yaml": suite },
+    after: {
+      "suite.yaml": { ...suite, plugins: ["./lax.ts"] },
+      "lax.ts":
+        'import { z } from "zod"; export default { scorers: { contains: { options: z.object({ value: z.string() }), score: () => ({ pass: true }) } } };',
+    },
+    says: "the built-in scorer contains",
+  },
+])("nor through $way", async ({ before, after, says }) => {
+  const project = new GitProject({ "cases.csv": table(rows), "app.sh": "echo ok", ...before });
+  project.commit("first");
+  for (const [name, content] of Object.entries({ ...after, "app.sh": "echo no" }))
+    project.write(name, content);
+  const { report, summary } = await evaluate(project.path("suite.yaml"), {
+    against: "main",
+    out: project.path("run"),
+  });
+
+  expect(report.gate).toMatchObject({
+    result: "unknown",
+    checks: [{ message: expect.stringContaining(says) }],
+  });
+  expect(summary).toContain("This one also touches app.sh");
+});

@@ -81,6 +81,16 @@ export function isSource(path: string): boolean {
   return sourceEnding.test(path) || !ownOutput.test(path);
 }
 
+/** The folders that Python code may add to `sys.path`. It often climbs from its own file, in many spellings. */
+function pathRoots(code: string, file: string, directory: string): string[] {
+  const lines = code.match(/sys\.path\b.{0,300}/g) ?? [];
+  const bases = [directory, ...["..", "../..", "../../..", "../../../.."].map((up) => resolve(file, up))];
+  return lines.flatMap((line) => {
+    const pieces = Array.from(line.matchAll(/["']([^"']+)["']/g), ([, piece = ""]) => piece);
+    return bases.flatMap((base) => [resolve(base, ...pieces), resolve(base, pieces[0] ?? "")]);
+  });
+}
+
 /**
  * The files that make up programs, as far as their text says: what they import, and the files that they name.
  * Of an installed package it takes the entry and package.json, which has the version.
@@ -98,8 +108,7 @@ export async function programFiles(entries: string[], directory: string): Promis
     for (const path of filesNamedIn(text, [directory, dirname(file)])) found.add(path);
     if (file.endsWith(".py")) {
       roots.add(dirname(file));
-      for (const [, added = ""] of text.matchAll(/sys\.path\.\w+\([^"'\n]{0,200}["']([^"'\n]+)["']/g))
-        roots.add(resolve(directory, added)).add(resolve(dirname(file), added));
+      for (const root of pathRoots(text, file, directory)) roots.add(root);
       for (const root of roots) for (const path of pythonModules(file, root, text)) found.add(path);
     }
 
