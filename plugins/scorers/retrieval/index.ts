@@ -58,7 +58,7 @@ const options = z.object({
   contexts: contextsOption,
   k: z
     .preprocess(
-      (given) => [structured(given as Json)].flat(),
+      (given) => (given === undefined ? given : [structured(given as Json)].flat()),
       z.array(numeric(z.number().int().min(1))).min(1),
     )
     .describe("How many of the best count, or a list of such numbers"),
