@@ -35,8 +35,10 @@ function contest(
 }
 
 const overhead =
-  "A thread pool library, a stream and an abort signal for each call were taken out, and the record's lines were shortened. " +
-  "The profile has no hot spot: about a third of it is V8's compiler, and no flag gained over 5%. There is no code cache yet.";
+  "Probe checks every case before its first call, leases each call, and writes a record and a page, and the bare client " +
+  "does none of that. Its profile has no hot spot, and the largest part is V8 compiling code that has yet to warm up. " +
+  "Turning off V8's pretenuring helped, as did taking out a thread pool library, and each call's stream and abort signal. " +
+  "Minifying, fewer chunks, other sizes of batch between threads, and V8's flags for inlining and tiering did not.";
 
 export const overview: Overview = {
   rows: [
@@ -85,12 +87,22 @@ export const overview: Overview = {
     throughput: overhead,
     "peers-throughput": "See `throughput`.",
     "slow-replies":
-      "The worker thread now starts earlier. What remains is start-up, and writing the report's page.",
+      "Most of the excess is fixed: loading the code and checking the cases before the first call, and writing the page " +
+      "after the last. The thread starts early, and the report's code loads during the run. Node 20 has no code cache for " +
+      "modules. Probe uses that of later versions, as in `peers-slow-replies`.",
     "peers-slow-replies": "See `slow-replies`.",
+    "peers-footprint":
+      "The clouds, the queue and local models are optional packages. SQLite, the `math` scorer, the vendors' clients and " +
+      "code search are still installed, so that they work at once.",
     "until-decided":
-      "The bets are spread over four fixed stakes, and fewer cases are in flight as a verdict nears. One bold stake " +
-      "decided this gap in about 43 cases, but lost most of its power on close pairs.",
-    web: "The server now reads the run while the browser is loading the page.",
+      "The bets are spread over four fixed stakes, and fewer cases are in flight as a verdict nears. One bold stake, which " +
+      "suits this very gap, only just met the target, and lost most of its power on close pairs. `--steer` meets it.",
+    web:
+      "The server skims the record without parsing its lines, and does so while the browser is loading the page. Putting " +
+      "the page's code in one bundle gained nothing.",
+    statistics:
+      "Each is of a cell's own rate, and none of a verdict. Wilson's interval covers too seldom at some rates when the " +
+      "cases are few. It is kept because an exact interval is wider everywhere else.",
     "optimizer-gepa":
       "A race saves calls only when it ends early. Noise delays that, and so does a gain that touches few cases.",
   },
