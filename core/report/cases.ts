@@ -1,6 +1,5 @@
 import type { Tally } from "../record/tally.ts";
 import { type CaseCounts, passRate, passRateInterval } from "../stats/rates.ts";
-import { sumOf } from "../stats/sample.ts";
 import type { CaseList, Rate } from "./types.ts";
 
 /** How the repeats of one case went, in one cell. */
@@ -62,20 +61,26 @@ export function caseList(cases: readonly { id: string }[]): CaseList {
 }
 
 export function rateOf({ label, results }: Column): Rate {
-  const total = (key: Exclude<keyof CaseResult, "id">): number => sumOf(results, (result) => result[key]);
-  const graded = total("graded");
-  const supported = graded + sumOf(results, lostTrials);
+  let [passed, graded, errors, unsupported, pending] = [0, 0, 0, 0, 0];
+  for (const result of results) {
+    passed += result.passed;
+    graded += result.graded;
+    errors += result.errors;
+    unsupported += result.unsupported;
+    pending += result.pending;
+  }
+  const supported = graded + errors + pending;
   const gradedCases = results.every(isGraded) ? results : results.filter(isGraded);
 
   return {
     label,
     cases: results.length,
-    trials: supported + total("unsupported"),
-    passed: total("passed"),
-    failed: graded - total("passed"),
-    errors: total("errors"),
-    unsupported: total("unsupported"),
-    pending: total("pending"),
+    trials: supported + unsupported,
+    passed,
+    failed: graded - passed,
+    errors,
+    unsupported,
+    pending,
     coverage: graded > 0 ? graded / supported : 0,
     passRate: graded > 0 ? passRate(gradedCases) : null,
     interval: graded > 0 ? passRateInterval(gradedCases) : null,
