@@ -38,7 +38,7 @@ const overhead =
   "Probe checks every case before its first call, leases each call, and writes a record and a page, and the bare client " +
   "does none of that. Its profile has no hot spot, and the largest part is V8 compiling code that has yet to warm up. " +
   "Turning off V8's pretenuring helped, as did taking out a thread pool library, and each call's stream and abort signal. " +
-  "Minifying, fewer chunks, other sizes of batch between threads, and V8's flags for inlining and tiering did not.";
+  "Minifying, fewer chunks, other sizes of batch between threads, and V8's flags for inlining and tiering gained little or nothing.";
 
 export const overview: Overview = {
   rows: [
@@ -87,7 +87,7 @@ export const overview: Overview = {
     throughput: overhead,
     "peers-throughput": "See `throughput`.",
     "slow-replies":
-      "Most of the excess is fixed: loading the code and checking the cases before the first call, and writing the page " +
+      "Most of the excess is outside the calls: loading the code and checking the cases before the first call, and writing the page " +
       "after the last. The thread starts early, and the report's code loads during the run. Node 20 has no code cache for " +
       "modules. Probe uses that of later versions, as in `peers-slow-replies`.",
     "peers-slow-replies": "See `slow-replies`.",
@@ -102,7 +102,7 @@ export const overview: Overview = {
       "the page's code in one bundle gained nothing.",
     statistics:
       "Each is of a cell's own rate, and none of a verdict. Wilson's interval covers too seldom at some rates when the " +
-      "cases are few. It is kept because an exact interval is wider everywhere else.",
+      "cases are few. It is kept because an exact interval would be wider than most runs need.",
     "optimizer-gepa":
       "A race saves calls only when it ends early. Noise delays that, and so does a gain that touches few cases.",
   },

@@ -123,7 +123,7 @@ function check(
     return { result: "failed", message: `${found}, a real regression past the margin of ${allowed}` };
 
   if (isDiluted(contest, setting)) {
-    const message = `${found}, but the cases that the revision has got worse, and cannot rule out a change of ${allowed}`;
+    const message = `${found}, but the revision's own cases got worse, and cannot rule out a change of ${allowed}`;
     return { result: "unknown", message };
   }
 

@@ -98,7 +98,7 @@ export function noWorseChecks(
       passed: `which rules out ${drop}`,
       failed: "a real regression",
       unknown: cells[cell]?.isDiluted
-        ? `but the ${counted(earlier[cell]?.length ?? 0, "case")} that the revision has fell, and cannot rule out ${drop}`
+        ? `but the revision's own ${counted(earlier[cell]?.length ?? 0, "case")} got worse, and cannot rule out ${drop}`
         : `too few graded in both runs to rule out ${drop}`,
     }[result];
 

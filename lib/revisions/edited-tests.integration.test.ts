@@ -58,7 +58,7 @@ test("a change cannot pass the gate by adding easy cases", async () => {
 
   expect(await gateWith("grep -q easy && echo ok || echo no")).toMatchObject({
     result: "unknown",
-    checks: [{ message: expect.stringContaining("the 8 cases that the revision has fell") }],
+    checks: [{ message: expect.stringContaining("the revision's own 8 cases got worse") }],
   });
   expect(await gateWith("grep -q new && echo ok || echo ok, at length")).toMatchObject({
     result: "unknown",
