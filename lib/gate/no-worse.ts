@@ -51,7 +51,7 @@ export function noWorseChecks(
   baseline: Baseline,
   margin: number,
   columns: readonly Column[],
-  earlier: (number[] | undefined)[] = [],
+  earlier: (number[] | undefined)[],
 ): GateCheck[] {
   const cells = columns.map((column, cell) => {
     const { label, counts, removed } = baseline.cells[cell] as Baseline["cells"][number];

@@ -93,11 +93,12 @@ export function regressionChecks(
     .filter(({ source, sameAs }) => source === "outcome" || sameAs)
     .map(({ name }) => name);
   const margin = outcomes.map((name) => margins.get(name)).find((given) => typeof given === "number");
+  const earlier = checked.map((cell) => earlierCases(measured, cell));
   const onPassRate = noWorseChecks(
     { ...baseline, cells: checked.map((cell) => baseline.cells[cell] as Baseline["cells"][number]) },
     margin ?? rule.margin,
     checked.map((cell) => columns[cell] as Column),
-    checked.map((cell) => earlierCases(measured, cell)),
+    earlier,
   );
   if (gradedOtherwise(baseline) !== undefined) return onPassRate;
 
@@ -107,7 +108,7 @@ export function regressionChecks(
     outcomes.includes(name) && named.includes(name) && typeof margins.get(name) !== "string";
   const [contests, lacking]: [MarginContest[], GateCheck[]] = [[], []];
 
-  for (const cell of checked) {
+  for (const [at, cell] of checked.entries()) {
     const texts = new Map(Object.entries(baseline.cells[cell]?.metrics ?? {}));
     for (const name of new Set([...texts.keys(), ...named])) {
       if (margins.get(name) === "off" || isDone(name)) continue;
@@ -119,7 +120,7 @@ export function regressionChecks(
         const paired = pairedWith(text, baseline.repeats ?? 1, own.column(cell));
         const metric = joinedWith(own, paired.baseline, tally.scoring.metrics);
         const margin = margins.get(name) ?? usualMargin(metric, rule);
-        contests.push({ ...paired, metric, isNamed, margin, earlier: earlierCases(measured, cell) });
+        contests.push({ ...paired, metric, isNamed, margin, earlier: earlier[at] });
       } else if (isNamed || isKept) {
         const message = `${baseline.name} ${isKept ? "has this metric, but no trial here does" : "lacks this metric"}`;
         lacking.push({

@@ -1,14 +1,12 @@
 import { InputError } from "../../core/errors.ts";
 import type { Cell, Suite } from "../../core/suite/schema.ts";
-import { excerpt } from "../../core/terminal.ts";
 import { cellChanges } from "../reports/differences.ts";
 import type { LoadedSuite } from "../suites/load.ts";
-import { counted, listed } from "../wording.ts";
-import { caseEdits, changesBesideTests } from "./cases.ts";
+import { listed } from "../wording.ts";
 import { filesToday, labelledAt, loadPast, ownSelves, type PastCell, type PastOptions } from "./cells.ts";
+import { editNotes, type TestEdits, testEdits } from "./edits.ts";
 import { changedFiles } from "./gaps.ts";
 import { Revision, type RevisionWatch } from "./revision.ts";
-import { scorerEdits, scorerFiles } from "./scorers.ts";
 
 /** A suite some of whose cells are at revisions, which must stay open while it runs. */
 export interface RevisedSuite extends LoadedSuite {
@@ -48,9 +46,7 @@ export async function withBaselinesAt(
     refuseServersAlone(baselines, suite.cells, changed);
 
     const rule = suite.scoring.gate?.noWorseThan;
-    const areSameCells = baselines.every(
-      ({ cell }, at) => changed[at]?.length === 0 && cellChanges(cell, suite.cells[at] as Cell).length === 0,
-    );
+    const areSameCells = areUnchanged(baselines, suite.cells, changed);
     const cellFiles = [...baselines, ...now].flatMap(({ paths }) => paths);
     const edits: TestEdits =
       rule && !rule.report ? await testEdits(revision, today, areSameCells, cellFiles) : {};
@@ -93,50 +89,17 @@ export async function withBaselinesAt(
   }
 }
 
-interface TestEdits extends Pick<NonNullable<Cell["revision"]>, "cases" | "scorers"> {
-  /** The other files that the change touches. */
-  beside?: string[];
-}
-
-/** How the test itself differs from the revision's, where that could hide a regression from the gate. */
-async function testEdits(
-  revision: Revision,
-  today: LoadedSuite,
-  areSameCells: boolean,
-  cellFiles: string[],
-): Promise<TestEdits> {
-  // A file that a cell uses too is under test, and could never be changed apart from it.
-  const files = (await scorerFiles(revision, today)).filter((path) => !cellFiles.includes(path));
-  const beside = changesBesideTests(revision, today, files);
-  // A change to the test alone can hide no regression, and is the way to retire or correct cases and scorers.
-  if (areSameCells && beside.length === 0) return {};
-
-  const graded = await scorerEdits(revision, today, files);
-  const cases = await caseEdits(revision, today, graded?.fields ?? []);
-  if (!graded) return cases?.removed ? { cases, beside } : {};
-  return { cases, scorers: graded.names.length > 0 ? graded.names : undefined, beside };
-}
-
-function editNotes(ref: string, { cases, scorers, beside = [] }: TestEdits): string[] {
-  if (!cases?.removed && !scorers) return [];
-
-  const counting = cases?.removed
-    ? `The gate counts as failed ${counted(cases.removed, "case")} of ${ref} that today's suite lacks or has edited. `
-    : "";
-  const touched = beside.length > 0 ? `touches ${excerpt(listed(beside), 300)}` : "alters what is under test";
-  return [
-    `${counting}To retire or correct cases and scorers, do so in a change that touches nothing else. This one also ${touched}.`,
-  ];
+/** Whether each cell has the entries and the files that its baseline has. */
+function areUnchanged(baselines: PastCell[], cells: Cell[], changed: string[][]): boolean {
+  return baselines.every(
+    ({ cell }, at) => changed[at]?.length === 0 && cellChanges(cell, cells[at] as Cell).length === 0,
+  );
 }
 
 /** Where both sides would send the same requests to the same server, a run could only say "no change". */
 export function refuseServersAlone(baselines: PastCell[], cells: Cell[], changed: string[][]): void {
-  const isVain = ({ cell, servers, runsCode }: PastCell, at: number): boolean =>
-    servers.length > 0 &&
-    !runsCode &&
-    changed[at]?.length === 0 &&
-    cellChanges(cell, cells[at] as Cell).length === 0;
-  if (!baselines.every(isVain)) return;
+  const areServers = baselines.every(({ servers, runsCode }) => servers.length > 0 && !runsCode);
+  if (!areServers || !areUnchanged(baselines, cells, changed)) return;
 
   throw new InputError(
     `Probe cannot rebuild the server at ${baselines[0]?.servers[0]}, and nothing else differs at ` +
